@@ -15,20 +15,10 @@ pub fn cut_middle(text: &str, keep: usize) -> Cow<'_, str> {
 }
 
 /// The same cut of a text of `total` bytes, of which only the two ends are at hand.
-pub(crate) fn join_ends(head: &str, tail: &str, total: usize, keep: usize) -> String {
+pub fn join_ends(head: &str, tail: &str, total: usize, keep: usize) -> String {
     let head = &head[..head.floor_char_boundary(keep / 2)];
     let tail = &tail[tail.ceil_char_boundary(tail.len().saturating_sub(keep / 2))..];
     format!("{head}\n[… {} bytes cut …]\n{tail}", total - head.len() - tail.len())
-}
-
-#[cfg(test)]
-pub(crate) fn seeded() -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        cases: 64,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    }
 }
 
 #[cfg(test)]
@@ -44,7 +34,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn a_cut_keeps_both_ends_and_counts_the_rest(text in "[aé😀]{0,200}", keep in 0..400usize) {

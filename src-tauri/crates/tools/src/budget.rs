@@ -4,7 +4,7 @@
 
 use serde_json::Value;
 
-use crate::text::cut_middle;
+use toolkit::text::cut_middle;
 
 /// Short texts, such as ids and statuses, are never cut.
 const SHORTEST_CUT: usize = 64;
@@ -82,7 +82,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::text::seeded())]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn any_body_fits_and_says_if_it_was_cut(value in any_json(), budget in 900..4000usize) {

@@ -17,9 +17,9 @@ use tokio_util::sync::CancellationToken;
 use crate::activity::Activity;
 use crate::definition::{Answer, Definition, Effect};
 use crate::run::Run;
-use crate::text::cut_middle;
 use crate::turn::{Turn, interrupt_at};
 use crate::{Tools, budget, parameter};
+use toolkit::text::cut_middle;
 
 /// Codex gives up at 300 s.
 const LONGEST_CALL: Duration = Duration::from_secs(275);

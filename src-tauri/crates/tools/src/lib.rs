@@ -9,7 +9,6 @@ mod images;
 mod mcp;
 mod parameter;
 mod run;
-pub mod text;
 mod tool;
 mod turn;
 
@@ -104,5 +103,15 @@ async fn report_progress(progress: Option<mpsc::Sender<String>>) -> std::convert
     loop {
         tokio::time::sleep(PROGRESS_INTERVAL).await;
         let _ = progress.try_send(format!("Still working after {} s", began.elapsed().as_secs()));
+    }
+}
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases: 64,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
     }
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use serde_json::{Map, Value, json};
 use session::{Error, Result, did_you_mean};
 
-use crate::text::cut_middle;
+use toolkit::text::cut_middle;
 
 pub struct Parameter {
     name: &'static str,

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use kernel::Ends;
 use session::{Image, RunEvent};
-use tools::text::strip_ansi;
+use toolkit::text::strip_ansi;
 
 /// A reply's text is at most 8 KiB, the notes on what was left out and the status included.
 const BYTES_AT_EACH_END: usize = 3700;

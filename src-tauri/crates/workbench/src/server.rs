@@ -13,7 +13,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Map, Value, json};
 use session::{Error, Result, VERSION};
 use tokio_util::sync::CancellationToken;
-use tools::text::cut_middle;
+use toolkit::text::cut_middle;
 
 use crate::arguments::{Arguments, properties};
 use crate::config::Config;

@@ -8,7 +8,7 @@ use super::{Mode, Run, State};
 use crate::budget::{fit, size};
 use crate::definition::Answer;
 use crate::images;
-use crate::text::{cut_middle, strip_ansi};
+use toolkit::text::{cut_middle, strip_ansi};
 
 /// Kept free while the text is fitted, for the plots' items.
 const BYTES_PER_PLOT_ITEM: usize = 120;

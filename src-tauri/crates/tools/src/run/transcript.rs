@@ -9,7 +9,7 @@ use anstream::adapter::StripBytes;
 use session::{Image, Stream};
 
 use super::spool::Spool;
-use crate::text::join_ends;
+use toolkit::text::join_ends;
 
 /// Small enough that a full disk still leaves the start of one huge write.
 const BYTES_PER_WRITE: usize = 32 << 10;
@@ -249,7 +249,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::text::cut_middle;
+    use toolkit::text::cut_middle;
 
     fn plot(number: usize) -> Image {
         Image { mime_type: "image/png".into(), data: number.to_string() }
@@ -281,7 +281,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::text::seeded())]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn pages_and_excerpts_agree_with_what_was_written(

@@ -6,7 +6,7 @@ use crate::budget::{fit, size};
 use crate::call::Call;
 use crate::definition::{Answer, Definition, Effect};
 use crate::parameter::Parameter;
-use crate::text::{cut_middle, strip_ansi};
+use toolkit::text::{cut_middle, strip_ansi};
 
 /// How far back a search looks.
 const SEARCHED_ENTRIES: usize = 1000;

@@ -13,8 +13,8 @@ use session::{Error, Result};
 use crate::call::Call;
 use crate::definition::{Answer, Definition, Effect};
 use crate::parameter::{Kind, Parameter};
-use crate::text::cut_middle;
 use crate::turn::interrupt_at;
+use toolkit::text::cut_middle;
 
 /// When the files of a caller that has died are removed.
 const KEPT_FOR: Duration = Duration::from_secs(300);

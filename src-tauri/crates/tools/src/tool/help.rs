@@ -6,7 +6,7 @@ use crate::budget::fit;
 use crate::call::Call;
 use crate::definition::{Answer, Definition, Effect};
 use crate::parameter::Parameter;
-use crate::text::cut_middle;
+use toolkit::text::cut_middle;
 
 pub fn definition() -> Definition {
     Definition {

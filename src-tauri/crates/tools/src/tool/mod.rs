@@ -21,7 +21,7 @@ use std::sync::LazyLock;
 use session::{Error, Result, did_you_mean};
 
 use crate::definition::Definition;
-use crate::text::cut_middle;
+use toolkit::text::cut_middle;
 
 /// The order is part of the contract: add at the end.
 static LISTED: LazyLock<Vec<Definition>> = LazyLock::new(|| {
