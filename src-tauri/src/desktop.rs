@@ -38,7 +38,7 @@ mod platform {
 
     /// The error says why there can be no tray icon.
     pub fn connect() -> Result<(), &'static str> {
-        if !link::has_display() {
+        if !os::has_display() {
             return Err("There is no display");
         }
         // SAFETY: the tray loads this same library, which needs no set-up and is never unloaded.
@@ -90,7 +90,7 @@ mod platform {
     }
 
     pub fn connect() -> Result<(), &'static str> {
-        if link::has_display() { Ok(()) } else { Err("There is no display") }
+        if os::has_display() { Ok(()) } else { Err("There is no display") }
     }
 
     pub fn shows_tray_icons() -> bool {

@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
 use hub::{Hub, Options};
-use link::{BindError, Client, Home};
+use link::{BindError, Client};
+use os::Home;
 use session::Command;
 
 use crate::{Arguments, say, window};

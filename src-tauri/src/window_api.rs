@@ -147,7 +147,7 @@ struct Diagnosis {
 
 #[tauri::command]
 async fn diagnose(live: bool) -> Result<Diagnosis> {
-    let checks = doctor::run(&link::Home::locate()?, live).await;
+    let checks = doctor::run(&os::Home::locate()?, live).await;
     let report = checks.iter().map(|check| format!("{check}\n")).collect();
     Ok(Diagnosis { checks, report })
 }

@@ -9,7 +9,8 @@ pub mod doctor;
 pub mod serve;
 pub mod status;
 
-use link::{Client, Home};
+use link::Client;
+use os::Home;
 use session::{Command, Snapshot};
 
 use crate::output;

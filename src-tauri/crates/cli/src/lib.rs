@@ -8,7 +8,7 @@ mod stdio;
 use std::process::ExitCode;
 
 use clap::Parser;
-use link::Home;
+use os::Home;
 use tokio::runtime::Builder;
 
 use crate::arguments::{Arguments, Subcommand};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use async_trait::async_trait;
-use link::Home;
+use os::Home;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use session::{CallControl, Error, ErrorCode, ToolCall, ToolResult, ToolService};

@@ -18,7 +18,7 @@ impl Core {
 
     /// A host with no display often has many accounts, and they cannot all have the one port.
     pub async fn copy_setup(&self, agent: Agent) -> Result<Reply> {
-        if self.options.has_tray || link::has_display() {
+        if self.options.has_tray || os::has_display() {
             return self.copy_port_setup(agent).await;
         }
         Ok(copy(self.registration(agent, Transport::Stdio), None).await)

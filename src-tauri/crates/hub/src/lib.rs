@@ -24,7 +24,8 @@ mod visible;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use link::{BindError, Home};
+use link::BindError;
+use os::Home;
 use session::{
     ActivityEntry, App, CallControl, Command, Language, Reply, Result, Snapshot, ToolCall,
     ToolResult, ToolService,

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use kernel::Kernels;
-use link::{BindError, Home, Server, Windows};
+use link::{BindError, Server, Windows};
+use os::Home;
 use session::{Error, Language, NoticeKind, Result, SessionInfo, Settings};
 use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
@@ -48,7 +49,7 @@ impl Core {
         }
         // Holding the link's lock shows that whatever is there was left by a crash.
         let _ = std::fs::remove_dir_all(run_folder(&options.home));
-        if let Err(error) = link::create_private_folder(&output_folder(&options.home)) {
+        if let Err(error) = os::create_private_folder(&output_folder(&options.home)) {
             tracing::warn!(%error, "long output cannot be kept");
         }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use link::Home;
+use os::Home;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -15,7 +15,7 @@ const OUR_TARGETS: &str = "positron_codex";
 
 /// Sends this process's log to `app.log`. A log that cannot be written is no reason to stop.
 pub fn init_logging(home: &Home) {
-    let _ = link::create_private_folder(&home.host_folder());
+    let _ = os::create_private_folder(&home.host_folder());
     let file = LineFile::new(home.host_folder().join("app.log"), MOST_BYTES);
     let _ = tracing_subscriber::registry()
         .with(Targets::new().with_target(OUR_TARGETS, Level::INFO))

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use link::Home;
+use os::Home;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
@@ -50,7 +50,7 @@ impl Milestones {
         let mut stored = self.stored.lock();
         stored.insert(milestone.key().to_owned(), Value::Bool(true));
         let text = format!("{:#}\n", Value::Object(stored.clone()));
-        if let Err(error) = link::write_atomically(&self.path, text.as_bytes()) {
+        if let Err(error) = os::write_atomically(&self.path, text.as_bytes()) {
             tracing::warn!(%error, "could not save state.json");
         }
         true

@@ -2,7 +2,7 @@
 
 #![cfg(test)]
 
-use link::Home;
+use os::Home;
 use positron_codex_hub::{Hub, Options};
 use serde_json::{Map, Value};
 use session::{App, CallControl, Command, ErrorCode, Language, ToolCall, ToolService};

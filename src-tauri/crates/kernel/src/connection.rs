@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 
 use jupyter_protocol::ConnectionInfo;
 use jupyter_protocol::connection_info::Transport;
+use os::private_temp_dir;
 use session::{Error, Language, Result};
 use tempfile::TempDir;
 
 pub(crate) const KERNEL_PREFIX: &str = "kernel-";
-const LARGEST_FILE: u64 = 64 << 10;
+const MAX_FILE_BYTES: u64 = 64 << 10;
 const SIGNATURE_SCHEME: &str = "hmac-sha256";
 /// A socket's path holds 104 bytes on macOS.
-const LONGEST_SOCKET_FOLDER: usize = 90;
+const MAX_SOCKET_FOLDER_BYTES: usize = 90;
 
 /// Reads a connection file, and accepts only a kernel on this machine.
 pub(crate) fn read(file: &Path) -> Result<ConnectionInfo> {
@@ -50,7 +51,7 @@ fn read_text(file: &Path) -> std::io::Result<String> {
         return Err(std::io::Error::other("it is not a file"));
     }
     let mut bytes = Vec::new();
-    std::fs::File::open(file)?.take(LARGEST_FILE).read_to_end(&mut bytes)?;
+    std::fs::File::open(file)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
@@ -65,14 +66,14 @@ fn loopback_host(host: &str) -> Option<String> {
 }
 
 /// The connection file, sockets and private folder of a kernel that we are about to start.
-pub struct Place {
+pub struct ConnectionFiles {
     pub(crate) info: ConnectionInfo,
     pub(crate) folder: TempDir,
     /// Present if the path of `folder` is too long for sockets.
     pub(crate) socket_folder: Option<TempDir>,
 }
 
-impl Place {
+impl ConnectionFiles {
     pub async fn create(parent: &Path, language: Language) -> Result<Self> {
         // Any account may subscribe to a kernel's output over TCP, so use it only where we must.
         Self::lay_out(parent, language, cfg!(unix))
@@ -96,11 +97,11 @@ impl Place {
     }
 
     async fn lay_out(parent: &Path, language: Language, ipc: bool) -> std::io::Result<Self> {
-        let folder = private_folder_in(parent, KERNEL_PREFIX)?;
+        let folder = private_temp_dir(parent, KERNEL_PREFIX)?;
         let mut socket_folder = None;
         let (transport, ip, ports) = if ipc {
-            if folder.path().as_os_str().len() > LONGEST_SOCKET_FOLDER {
-                socket_folder = Some(private_folder_in(Path::new("/tmp"), KERNEL_PREFIX)?);
+            if folder.path().as_os_str().len() > MAX_SOCKET_FOLDER_BYTES {
+                socket_folder = Some(private_temp_dir(Path::new("/tmp"), KERNEL_PREFIX)?);
             }
             let stem = socket_folder.as_ref().unwrap_or(&folder).path().join("k");
             (Transport::IPC, stem.to_string_lossy().into_owned(), vec![1, 2, 3, 4, 5])
@@ -129,23 +130,10 @@ impl Place {
         };
         let file = tempfile::NamedTempFile::new_in(folder.path())?;
         serde_json::to_writer(&file, &info)?;
-        let place = Self { info, folder, socket_folder };
-        file.persist(place.connection_file())?;
-        Ok(place)
+        let files = Self { info, folder, socket_folder };
+        file.persist(files.connection_file())?;
+        Ok(files)
     }
-}
-
-pub(crate) fn private_folder_in(parent: &Path, prefix: &str) -> std::io::Result<TempDir> {
-    let mut parents = std::fs::DirBuilder::new();
-    let mut folder = tempfile::Builder::new();
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-        parents.mode(0o700);
-        folder.permissions(std::fs::Permissions::from_mode(0o700));
-    }
-    parents.recursive(true).create(parent)?;
-    folder.prefix(prefix).tempdir_in(parent)
 }
 
 pub(crate) fn unwritable(folder: &Path, error: &std::io::Error) -> Error {

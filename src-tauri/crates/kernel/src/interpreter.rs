@@ -10,7 +10,7 @@ use tokio::process::Command;
 const PYTHON_IN_ENVIRONMENT: &[&str] =
     if cfg!(windows) { &["Scripts/python.exe", "python.exe"] } else { &["bin/python"] };
 const ARK_FOLDER: &str = "extensions/positron-r/resources/ark";
-/// Below [`ARK_FOLDER`] on Windows. An Ark can load only an R that was built for its own chip.
+/// Below [`ARK_FOLDER`] on Windows. An Ark can load only an R that was built for its architecture.
 const ARKS_ON_WINDOWS: [&str; 2] = ["windows-x64/ark", "ark"];
 const ARK_FOR_WINDOWS_ARM: &str = "windows-arm64/ark";
 const LIBRARY_PATH: &str =
@@ -45,7 +45,7 @@ impl Interpreter {
         if !folder.is_dir() {
             return Err(Error::invalid_argument(format!("{} is not a folder.", folder.display())));
         }
-        let places = match (chosen, language) {
+        let candidates = match (chosen, language) {
             (Some(root), Language::Python) if folder.join(root).is_dir() => {
                 pythons_in(folder.join(root)).collect()
             }
@@ -54,8 +54,8 @@ impl Interpreter {
             (None, Language::Python) => python_candidates(folder),
         };
         match language {
-            Language::R => Self::r(&places, launcher).await,
-            Language::Python => Self::python(&places),
+            Language::R => Self::r(&candidates, launcher).await,
+            Language::Python => Self::python(&candidates),
         }
     }
 
@@ -90,10 +90,10 @@ impl Interpreter {
         })
     }
 
-    fn python(places: &[Candidate]) -> Result<Self> {
+    fn python(candidates: &[Candidate]) -> Result<Self> {
         let advice = "Install Python, then run `python -m pip install ipykernel`; or set PATH or \
                       VIRTUAL_ENV to one that is installed.";
-        let program = first_of("Python", places, advice)?;
+        let program = first_of("Python", candidates, advice)?;
         // As activating its environment would, so that `pip` in a subprocess is its own.
         let folders = program.parent().map(Path::to_owned).into_iter().chain(path_folders());
         let path = std::env::join_paths(folders).ok();
@@ -101,9 +101,9 @@ impl Interpreter {
         Ok(Self { language: Language::Python, kernel: program.clone(), program, environment })
     }
 
-    async fn r(places: &[Candidate], launcher: Launcher<'_>) -> Result<Self> {
+    async fn r(candidates: &[Candidate], launcher: Launcher<'_>) -> Result<Self> {
         let advice = "Install it from https://cran.r-project.org, or set PATH or R_HOME.";
-        let program = first_of("R", places, advice)?;
+        let program = first_of("R", candidates, advice)?;
         let advice = "Positron includes it. Without Positron, run `conda install -c conda-forge \
                       ark`, or put a release from https://github.com/posit-dev/ark on PATH.";
         let home = r_home(&program, launcher).await?;
@@ -120,15 +120,15 @@ enum Candidate {
     OnPath(&'static [&'static str]),
 }
 
-fn first_of(what: &str, places: &[Candidate], advice: &str) -> Result<PathBuf> {
-    let found = places.iter().find_map(|place| match place {
+fn first_of(what: &str, candidates: &[Candidate], advice: &str) -> Result<PathBuf> {
+    let found = candidates.iter().find_map(|candidate| match candidate {
         Candidate::File(file) => which::which(file).ok(),
         Candidate::OnPath(names) => path_folders()
             .iter()
             .find_map(|folder| names.iter().find_map(|name| which::which(folder.join(name)).ok())),
     });
     found.ok_or_else(|| {
-        let checked = places.iter().map(|place| match place {
+        let checked = candidates.iter().map(|candidate| match candidate {
             Candidate::File(file) => file.display().to_string(),
             Candidate::OnPath(names) => format!("`{}` on PATH", names.join("` or `")),
         });
@@ -159,16 +159,17 @@ fn pythons_in(environment: PathBuf) -> impl Iterator<Item = Candidate> {
 fn r_candidates(folder: &Path) -> Vec<Candidate> {
     let in_home = |home: PathBuf| Candidate::File(home.join("bin").join("R"));
     let locked = renv_version(folder).map(|version| homes_of_r(&version)).unwrap_or_default();
-    let mut places: Vec<_> = locked.into_iter().chain(variable("R_HOME")).map(in_home).collect();
-    places.push(Candidate::OnPath(&["R"]));
+    let mut candidates: Vec<_> =
+        locked.into_iter().chain(variable("R_HOME")).map(in_home).collect();
+    candidates.push(Candidate::OnPath(&["R"]));
     // An app started from the desktop has a short PATH, and R's Windows installer adds nothing.
     if cfg!(target_os = "macos") {
         let homes = ["/Library/Frameworks/R.framework/Resources", "/opt/homebrew", "/usr/local"];
-        places.extend(homes.map(PathBuf::from).map(in_home));
+        candidates.extend(homes.map(PathBuf::from).map(in_home));
     }
     let installed = windows_programs().flat_map(|programs| newest_first(&programs.join("R")));
-    places.extend(installed.map(in_home));
-    places
+    candidates.extend(installed.map(in_home));
+    candidates
 }
 
 fn renv_version(folder: &Path) -> Option<String> {
@@ -184,11 +185,11 @@ fn homes_of_r(version: &str) -> Vec<PathBuf> {
         windows_programs().map(|programs| programs.join(format!("R/R-{version}"))).collect()
     } else if cfg!(target_os = "macos") {
         let minor = version.rsplit_once('.').map_or(version, |(minor, _)| minor);
-        let chip = if cfg!(target_arch = "aarch64") { "-arm64" } else { "-x86_64" };
+        let arch = if cfg!(target_arch = "aarch64") { "-arm64" } else { "-x86_64" };
         let home = |suffix| {
             format!("/Library/Frameworks/R.framework/Versions/{minor}{suffix}/Resources").into()
         };
-        vec![home(chip), home("")]
+        vec![home(arch), home("")]
     } else {
         vec![Path::new("/opt/R").join(version)]
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jupyter_protocol::ConnectionInfo;
+use os::SupervisedChild;
 use serde_json::{Value, json};
 use session::{Error, ErrorCode, Language, Result};
 use tempfile::TempDir;
@@ -13,9 +14,8 @@ use tokio::process::Command;
 use tokio::time::timeout;
 
 use crate::client::{Client, Observer, Origin};
-use crate::connection::{self, Place};
+use crate::connection::{self, ConnectionFiles};
 use crate::interpreter::Interpreter;
-use crate::process::Process;
 use crate::run::Run;
 use crate::sockets::{Channel, Fault, Greeting, Sockets, is_listening, outgoing};
 
@@ -35,7 +35,7 @@ struct Inner {
     client: Client,
     language: Language,
     about: Value,
-    process: Option<Process>,
+    process: Option<SupervisedChild>,
     folder: TempDir,
     _socket_folder: Option<TempDir>,
 }
@@ -45,23 +45,29 @@ impl Kernel {
     pub async fn start(
         interpreter: &Interpreter,
         command: Command,
-        place: Place,
+        files: ConnectionFiles,
         observer: Observer,
     ) -> Result<Self> {
         let language = interpreter.language;
-        let process = Process::spawn(command, language, &place.folders())
-            .map_err(|error| interpreter.start_error(&error.to_string()))?;
+        let failed = |error: std::io::Error| interpreter.start_error(&error.to_string());
+        #[cfg(windows)]
+        let mut command = command;
+        #[cfg(windows)]
+        let interrupter = crate::interrupt_event::offer(&mut command, language).map_err(failed)?;
+        #[cfg(not(windows))]
+        let interrupter = Box::new(|| false);
+        let process = SupervisedChild::spawn(command, &files.folders()).map_err(failed)?;
         let (sockets, greeting) = tokio::select! {
-            Some(joined) = join_when_ready(&place.info) => joined,
+            Some(joined) = join_when_ready(&files.info) => joined,
             status = process.exit() => {
-                let last_words = process.last_words().await;
-                return Err(interpreter.start_error(&format!("{}. {last_words}", ending(status))));
+                let stderr = process.stderr_tail().await;
+                return Err(interpreter.start_error(&format!("{}. {stderr}", ending(status))));
             }
             () = tokio::time::sleep(START_LIMIT) => {
                 return Err(interpreter.start_error("it did not answer within two minutes"));
             }
         };
-        let client = Client::spawn(sockets, greeting.unanswered, observer, process.interrupter());
+        let client = Client::spawn(sockets, greeting.unanswered, observer, interrupter);
         // A child that the kernel forked can keep the sockets open.
         let (exit, closed) = (process.exit(), client.closed.clone());
         tokio::spawn(async move {
@@ -69,7 +75,7 @@ impl Kernel {
             tokio::time::sleep(EXIT_LAG).await;
             closed.cancel();
         });
-        let Place { folder, socket_folder: _socket_folder, .. } = place;
+        let ConnectionFiles { folder, socket_folder: _socket_folder, .. } = files;
         let (about, process) = (greeting.about, Some(process));
         Ok(Self(Arc::new(Inner { client, language, about, process, folder, _socket_folder })))
     }
@@ -101,7 +107,7 @@ impl Kernel {
             }
         };
         let language = supported_language(&about).map_err(|why| refuse(&why))?;
-        let folder = connection::private_folder_in(parent, connection::KERNEL_PREFIX)
+        let folder = os::private_temp_dir(parent, connection::KERNEL_PREFIX)
             .map_err(|error| connection::unwritable(parent, &error))?;
         let client = Client::spawn(sockets, unanswered, observer, Box::new(|| false));
         let (process, _socket_folder) = (None, None);

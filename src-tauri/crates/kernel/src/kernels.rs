@@ -8,7 +8,7 @@ use session::{Error, ErrorCode, KernelSummary, Language, Result, Session, Sessio
 use tokio::sync::watch;
 
 use crate::client::Observer;
-use crate::connection::Place;
+use crate::connection::ConnectionFiles;
 use crate::interpreter::Interpreter;
 use crate::kernel::Kernel;
 use crate::kernel_session::{KernelSession, describe};
@@ -37,12 +37,12 @@ impl Kernels {
     pub async fn start(&self, language: Language, folder: &Path) -> Result<SessionInfo> {
         self.ensure_room()?;
         let interpreter = Interpreter::find(language, folder, None).await?;
-        let place = Place::create(&self.0.private_folder, language).await?;
-        let file = place.connection_file();
+        let files = ConnectionFiles::create(&self.0.private_folder, language).await?;
+        let file = files.connection_file();
         let mut command = interpreter.command(&file);
         command.current_dir(folder);
         let (transcript, observer) = transcribe();
-        let kernel = Kernel::start(&interpreter, command, place, observer).await?;
+        let kernel = Kernel::start(&interpreter, command, files, observer).await?;
         let mut facts = describe(&kernel, &file, false);
         facts.session.workspace = Some(folder.display().to_string());
         facts.session.runtime.runtime_source = interpreter.program.display().to_string();

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use async_trait::async_trait;
+use os::{Home, check_private_folder, file_error, socket};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,10 +16,9 @@ use session::{
 };
 use tokio::sync::mpsc;
 
-use crate::files::{cannot, check_folder};
 use crate::peer::{Fault, Inbox, Peer};
 use crate::protocol::{FromClient, Hello, ToApp, ToClient};
-use crate::{Home, os};
+use crate::server::read_address;
 
 const NOTHING_DONE: &str = "No code was run.";
 const COMMAND_IN_DOUBT: &str = "The command may still take effect.";
@@ -37,15 +37,15 @@ type ProgressSenders = Arc<Mutex<HashMap<u64, mpsc::Sender<String>>>>;
 impl Client {
     /// `APP_NOT_RUNNING` if there is no app, and `LINK_STALLED` if it does not answer.
     pub async fn connect(home: &Home) -> Result<Self> {
-        home.guarded_folders().iter().try_for_each(|folder| check_folder(folder))?;
-        let address = home.address().ok_or_else(not_running)?.address;
-        os::socket_folder(&address).map_or(Ok(()), |folder| check_folder(&folder))?;
-        let stream = os::connect(&address).await.map_err(|error| match error.kind() {
+        home.guarded_folders().iter().try_for_each(|folder| check_private_folder(folder))?;
+        let address = read_address(home).ok_or_else(not_running)?.address;
+        socket::socket_folder(&address).map_or(Ok(()), |folder| check_private_folder(&folder))?;
+        let stream = socket::connect(&address).await.map_err(|error| match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused => not_running(),
             io::ErrorKind::WouldBlock => explain(Fault::Stalled, NOTHING_DONE),
-            _ => cannot("connect to", address.as_ref(), &error),
+            _ => file_error("connect to", address.as_ref(), &error),
         })?;
-        if !os::server_is_this_account(&stream) {
+        if !socket::server_is_this_account(&stream) {
             let message = format!(
                 "Another account is listening at {address}, so nothing was sent to it. Start your \
                  own positron-codex app."

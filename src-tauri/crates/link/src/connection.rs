@@ -13,11 +13,11 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::Windows;
 use crate::message::{self, Call};
 use crate::peer::{Inbox, Peer};
 use crate::protocol::{FromClient, Hello, ToApp, ToClient, ToWindow};
 use crate::window::Attachment;
-use crate::{Windows, os};
 
 const HELLO_LIMIT: Duration = Duration::from_secs(10);
 const MAX_REQUESTS_IN_FLIGHT: usize = 64;
@@ -37,7 +37,7 @@ pub struct Context {
     pub hang_up: CancellationToken,
 }
 
-pub async fn serve(stream: os::Accepted, context: Context) {
+pub async fn serve(stream: os::socket::Accepted, context: Context) {
     let (peer, mut inbox) = Peer::open(stream, &ToWindow::Describe {});
     let hang_up = context.hang_up.clone();
     let conversation = async {

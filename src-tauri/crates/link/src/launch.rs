@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
+use os::{HOME_VARIABLE, Home, create_private_folder, has_display};
 use session::{Error, ErrorCode, Result};
 use tokio::process::Command;
 use tokio::time::{Instant, sleep};
 
-use crate::{Client, HOME_VARIABLE, Home, create_private_folder, os};
+use crate::Client;
+use crate::server::read_address;
 
 const TRAY: &str = "positron-codex-tray";
 const COMMAND_LINE: &str = "positron-codex";
@@ -47,16 +49,6 @@ pub async fn connect_or_start(home: &Home) -> Result<Client> {
     ))
 }
 
-/// Whether a tray icon could be shown from this process.
-pub fn has_display() -> bool {
-    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
-    if cfg!(any(target_os = "macos", windows)) {
-        !is_set("SSH_CONNECTION")
-    } else {
-        is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
-    }
-}
-
 async fn start(home: &Home, program: &Path, arguments: &[&str]) -> Result<Option<Client>> {
     let mut command = Command::new(program);
     command.args(arguments).env(HOME_VARIABLE, home.folder());
@@ -90,8 +82,7 @@ fn find_program(home: &Home, name: &str) -> Option<PathBuf> {
     let file_name = format!("{name}{}", env::consts::EXE_SUFFIX);
     let own = env::current_exe().map(|own| own.with_file_name(&file_name));
     // It may have run from /tmp, as an AppImage does, where anyone can make its folder anew.
-    let last_served = home
-        .address()
+    let last_served = read_address(home)
         .map(|address| Path::new(&address.program).with_file_name(&file_name))
         .filter(|program| program.ancestors().all(os::is_owned_by_us_or_the_system));
     own.into_iter()

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use os::{Home, create_private_folder, file_error, socket, write_atomically};
 use serde_json::Value;
 use session::{App, Error, ErrorCode, Result};
 use tokio::io::AsyncWriteExt;
@@ -14,9 +15,8 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::connection::{self, Context};
-use crate::files::cannot;
 use crate::protocol::Address;
-use crate::{Home, Windows, create_private_folder, message, os, write_atomically};
+use crate::{Windows, message};
 
 const MAX_CONNECTIONS: usize = 128;
 /// How long cancelled calls get to interrupt their code and answer, when the app ends.
@@ -36,7 +36,7 @@ pub enum BindError {
 /// While this exists, no other app can start in the same home on this host.
 pub struct Server {
     // Declared before the lock, so that the socket is removed before a successor can bind.
-    listener: os::Listener,
+    listener: socket::Listener,
     _lock: File,
     home: Home,
     secret: String,
@@ -47,10 +47,10 @@ impl Server {
     pub fn bind(home: &Home) -> Result<Self, BindError> {
         home.guarded_folders().iter().try_for_each(|folder| create_private_folder(folder))?;
         let lock = lock(home)?;
-        let previous = home.address();
+        let previous = read_address(home);
         let folder = home.host_folder();
-        let listener = os::Listener::bind(&folder, previous.as_ref().map(|old| &*old.address))
-            .map_err(|error| cannot("open a socket in", &folder, &error))?;
+        let listener = socket::Listener::bind(&folder, previous.as_ref().map(|old| &*old.address))
+            .map_err(|error| file_error("open a socket in", &folder, &error))?;
         let program = std::env::current_exe().unwrap_or_default().to_string_lossy().into_owned();
         let secret = uuid::Uuid::new_v4().to_string();
         let address = Address {
@@ -102,6 +102,10 @@ impl Server {
     }
 }
 
+pub(crate) fn read_address(home: &Home) -> Option<Address> {
+    serde_json::from_slice(&std::fs::read(home.address_file()).ok()?).ok()
+}
+
 fn overwrite(path: &Path, text: &str) -> std::io::Result<()> {
     let mut file = File::options().write(true).open(path)?;
     file.write_all(text.as_bytes())?;
@@ -112,16 +116,16 @@ fn overwrite(path: &Path, text: &str) -> std::io::Result<()> {
 fn lock(home: &Home) -> Result<File, BindError> {
     let path = home.lock_file();
     let file = File::options().write(true).create(true).truncate(false).open(&path);
-    let file = file.map_err(|error| cannot("open", &path, &error))?;
+    let file = file.map_err(|error| file_error("open", &path, &error))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
         Err(TryLockError::WouldBlock) => Err(BindError::AlreadyRunning),
-        Err(TryLockError::Error(error)) => Err(cannot("lock", &path, &error).into()),
+        Err(TryLockError::Error(error)) => Err(file_error("lock", &path, &error).into()),
     }
 }
 
-fn admit(stream: &os::Accepted, open_connections: usize) -> Result<()> {
-    if !os::client_is_this_account(stream) {
+fn admit(stream: &socket::Accepted, open_connections: usize) -> Result<()> {
+    if !socket::client_is_this_account(stream) {
         let message = "This positron-codex app belongs to another account. Start your own.";
         return Err(Error::new(ErrorCode::Denied, message));
     }
@@ -135,7 +139,7 @@ fn admit(stream: &os::Accepted, open_connections: usize) -> Result<()> {
     Ok(())
 }
 
-async fn refuse(mut stream: os::Accepted, refusal: &Error) {
+async fn refuse(mut stream: socket::Accepted, refusal: &Error) {
     tracing::warn!(code = %refusal.code, "refused a link connection");
     let line = message::failure(&Value::Null, refusal);
     let _ = timeout(REFUSAL_LIMIT, stream.write_all(&line)).await;

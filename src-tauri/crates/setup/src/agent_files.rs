@@ -97,7 +97,7 @@ impl Entry {
     pub fn keys_missing_from(&self, replacement: &Self) -> Vec<String> {
         let missing = |(key, value): (&String, &Value)| match (value, replacement.0.get(key)) {
             (Value::Object(inner), _) => {
-                let ours = ["Authorization", link::HOME_VARIABLE];
+                let ours = ["Authorization", os::HOME_VARIABLE];
                 let lost = inner.keys().filter(|name| !ours.contains(&name.as_str()));
                 lost.map(|name| format!("{key}.{name}")).collect()
             }

@@ -12,7 +12,8 @@ mod windows;
 use std::fmt;
 use std::time::Duration;
 
-use link::{Client, Home};
+use link::Client;
+use os::Home;
 use serde::Serialize;
 use serde_json::Value;
 use session::{CallControl, ErrorCode, ToolCall, ToolService};

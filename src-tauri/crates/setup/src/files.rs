@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use link::Home;
+use os::Home;
 use session::{Error, Result};
 
 const LARGEST_BYTES: u64 = 1 << 20;
@@ -20,7 +20,7 @@ pub fn read_small(file: &Path) -> io::Result<Vec<u8>> {
 
 /// Makes the home folder, and keeps other writers out of it until the result is dropped.
 pub fn lock(home: &Home) -> Result<File> {
-    link::create_private_folder(home.folder())?;
+    os::create_private_folder(home.folder())?;
     let path = home.folder().join(".lock");
     let file = File::options().create(true).write(true).truncate(false).open(&path);
     let file =

@@ -5,7 +5,7 @@ mod config;
 
 use std::path::Path;
 
-use link::{HOME_VARIABLE, Home};
+use os::{HOME_VARIABLE, Home};
 use session::Agent;
 
 pub use self::config::CODEX_RECOMMENDED_KEYS;

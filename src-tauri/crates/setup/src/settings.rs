@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use link::Home;
+use os::Home;
 use session::{Error, Result, Settings};
 
 pub(crate) use self::document::Problem;
@@ -63,7 +63,7 @@ pub fn set(home: &Home, key: &str, value: &str, in_force: &Settings) -> Result<S
         Ok((document::parse(&content)?.settings, text.encode(&content)?))
     };
     let (settings, bytes) = edit().map_err(|problem: Problem| problem.in_file(&file))?;
-    link::write_atomically(&file, &bytes)?;
+    os::write_atomically(&file, &bytes)?;
     Ok(settings)
 }
 

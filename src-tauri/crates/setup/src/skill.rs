@@ -12,7 +12,7 @@ const SECONDS_IN_A_DAY: u64 = 24 * 60 * 60;
 /// Writes `folder/positron/SKILL.md`, and returns that path.
 pub fn install(folder: impl AsRef<Path>) -> Result<PathBuf> {
     let file = file_in(folder.as_ref());
-    link::write_atomically(&file, TEXT.as_bytes())?;
+    os::write_atomically(&file, TEXT.as_bytes())?;
     Ok(file)
 }
 

@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use link::Home;
+use os::Home;
 use session::{Error, Result};
 
 use crate::files;
@@ -52,7 +52,7 @@ fn create(file: &Path) -> Result<String> {
     getrandom::fill(&mut bytes)
         .map_err(|error| Error::failed(format!("The system gave no random bytes: {error}")))?;
     let token: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-    link::write_atomically(file, format!("{token}\n").as_bytes())?;
+    os::write_atomically(file, format!("{token}\n").as_bytes())?;
     Ok(token)
 }
 

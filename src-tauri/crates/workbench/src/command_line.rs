@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::{Parser, Subcommand, ValueEnum};
+use os::sandbox::{Policy, Sandbox};
 
 use crate::config::{Config, Sources};
-use crate::sandbox::{Policy, Sandbox};
 use crate::server;
 
 #[derive(Parser)]

@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail, ensure};
+use os::sandbox::Policy;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use session::did_you_mean;
 
 use crate::arguments::CellLanguage;
-use crate::sandbox::Policy;
 pub use layers::{Layers, Sources};
 
 const GROUPS: [&str; 6] = ["r", "python", "sandbox", "sandbox.filesystem", "resolver", "tool"];
@@ -142,7 +142,7 @@ impl Config {
     fn paths(&self, value: &Value) -> Result<Vec<PathBuf>> {
         let paths: Vec<PathBuf> = read(value, "a list of paths")?;
         let locate = |entry: &PathBuf| {
-            let path = self.project.join(link::expand_tilde(entry));
+            let path = self.project.join(os::expand_tilde(entry));
             ensure!(
                 !entry.to_string_lossy().contains(['$', '*', '?']) || path.exists(),
                 "names `{}`, which does not exist. Variables and patterns are not expanded: \
@@ -184,5 +184,5 @@ fn read<T: DeserializeOwned>(value: &Value, expected: &str) -> Result<T> {
 }
 
 fn program(value: &Value) -> Result<PathBuf> {
-    Ok(link::expand_tilde(&read::<PathBuf>(value, "a path")?))
+    Ok(os::expand_tilde(&read::<PathBuf>(value, "a path")?))
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use os::sandbox::Sandbox;
 use parking_lot::Mutex;
 use serde_json::Value;
 use session::{Error, ErrorCode, Language, Result};
@@ -13,7 +14,6 @@ use tokio_util::sync::CancellationToken;
 use crate::arguments::{Arguments, Control};
 use crate::config::Config;
 use crate::output::{Output, Reply};
-use crate::sandbox::Sandbox;
 use crate::workers::{STATE_LOST, Workers};
 use crate::{cell, requirements};
 

@@ -6,7 +6,8 @@
 
 use std::path::{Path, PathBuf};
 
-use link::{Client, Home};
+use link::Client;
+use os::Home;
 use probes::transfer::{self, ObjectFile, Target};
 use serde::Deserialize;
 use serde_json::json;

@@ -8,7 +8,6 @@ mod console;
 mod from_positron;
 mod output;
 mod requirements;
-mod sandbox;
 mod server;
 mod sql;
 mod workers;

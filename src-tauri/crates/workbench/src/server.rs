@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
+use os::sandbox::Sandbox;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
@@ -19,7 +20,6 @@ use crate::arguments::{Arguments, properties};
 use crate::config::Config;
 use crate::console::Console;
 use crate::output::Reply;
-use crate::sandbox::Sandbox;
 
 const TOOL: &str = "send";
 const INSTRUCTIONS: &str = "A private R, Python and SQL console for your own experiments. It is \

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use kernel::{Interpreter, Kernel, Observer, Origin, Place, TemporaryFolder, string_literal};
+use kernel::{ConnectionFiles, Interpreter, Kernel, Observer, Origin, string_literal};
+use os::TemporaryFolder;
+use os::sandbox::{Access, EnvVar, Sandbox};
 use parking_lot::Mutex;
 use session::{Error, Evaluation, Language, Result};
 use tokio::sync::OnceCell;
@@ -13,7 +15,6 @@ use tokio_util::sync::CancellationToken;
 
 use crate::config::Config;
 use crate::output::Output;
-use crate::sandbox::{Access, Sandbox, Variable};
 
 pub const STATE_LOST: &str = "[worker stopped: in-memory state lost]\n[starting new worker]";
 /// The module that `worker.py` becomes, as an expression that makes no variable.
@@ -113,21 +114,26 @@ impl Workers {
 
     async fn start(&self, language: Language) -> Result<Kernel> {
         let (interpreter, folder) = (self.interpreter(language).await?, self.folder().await?);
-        let place = if self.is_sandboxed() && self.config.policy.network {
-            Place::create_on_loopback(folder, language).await?
+        let files = if self.is_sandboxed() && self.config.policy.network {
+            ConnectionFiles::create_on_loopback(folder, language).await?
         } else {
-            Place::create(folder, language).await?
+            ConnectionFiles::create(folder, language).await?
         };
-        let command = self.command(&interpreter, &place, folder)?;
-        let kernel = Kernel::start(&interpreter, command.into(), place, self.observer()).await?;
+        let command = self.command(&interpreter, &files, folder)?;
+        let kernel = Kernel::start(&interpreter, command.into(), files, self.observer()).await?;
         ask(&kernel, &preparation(language)).await?;
         kernel.prepare_for_interrupts();
         Ok(kernel)
     }
 
-    fn command(&self, interpreter: &Interpreter, place: &Place, folder: &Path) -> Result<Command> {
+    fn command(
+        &self,
+        interpreter: &Interpreter,
+        files: &ConnectionFiles,
+        folder: &Path,
+    ) -> Result<Command> {
         let (config, scratch) = (&self.config, scratch_in(folder));
-        let kernel = interpreter.command(&place.connection_file()).into_std();
+        let kernel = interpreter.command(&files.connection_file()).into_std();
         let (program, environment) =
             (Path::new(kernel.get_program()), self.environment(&kernel, &scratch));
         let mut command = match &self.sandbox {
@@ -137,7 +143,7 @@ impl Workers {
                 command
             }
             Some(sandbox) => {
-                let writable = place.folders().into_iter().chain([scratch]);
+                let writable = files.folders().into_iter().chain([scratch]);
                 let writable = writable.filter_map(|path| path.canonicalize().ok());
                 let own = writable.map(|path| (path, Access::Write));
                 let own = own.chain([(folder.to_owned(), Access::Read)]).collect();
@@ -152,7 +158,7 @@ impl Workers {
         Ok(command)
     }
 
-    fn environment(&self, kernel: &Command, scratch: &Path) -> Vec<Variable> {
+    fn environment(&self, kernel: &Command, scratch: &Path) -> Vec<EnvVar> {
         let mut all = self.inherited();
         all.extend(
             kernel.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into()))),
@@ -169,8 +175,8 @@ impl Workers {
         all
     }
 
-    fn inherited(&self) -> Vec<Variable> {
-        let is_kept = |(name, _): &Variable| {
+    fn inherited(&self) -> Vec<EnvVar> {
+        let is_kept = |(name, _): &EnvVar| {
             self.config.inherit_environment
                 || ["PATH", "SystemRoot"].iter().any(|needed| name.eq_ignore_ascii_case(needed))
         };

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::net::{Ipv4Addr, TcpListener};
 
 use anyhow::bail;
-use link::Home;
+use os::Home;
 use session::{Agent, Settings, Snapshot};
 use setup::{Registration, Transport};
 
@@ -43,7 +43,7 @@ fn transport(
         return Ok(Transport::Workbench);
     }
     // A host with no display often has many accounts, and they cannot all have the one port.
-    if arguments.stdio || !(arguments.http || link::has_display()) {
+    if arguments.stdio || !(arguments.http || os::has_display()) {
         return Ok(Transport::Stdio);
     }
     let obstacle = match endpoint(settings, snapshot) {
@@ -84,7 +84,7 @@ fn is_taken(port: u16) -> bool {
 
 pub async fn skill(home: &Home, Skill::Install { dir }: Skill) -> anyhow::Result<()> {
     // A shell leaves `~` alone in quotes and after `--dir=`, and Windows' shells may do so anywhere.
-    let folder = dir.as_deref().map_or_else(setup::skill::default_folder, link::expand_tilde);
+    let folder = dir.as_deref().map_or_else(setup::skill::default_folder, os::expand_tilde);
     let file = setup::skill::install(folder)?;
     refreshed_snapshot(home).await;
     output::result(file.display())?;

@@ -3,7 +3,8 @@
 use std::io::{IsTerminal, Write};
 
 use anyhow::{Context, bail, ensure};
-use link::{Client, Home};
+use link::Client;
+use os::Home;
 use session::{Action, Command, Decision};
 use tokio::io::{AsyncBufReadExt, BufReader};
 

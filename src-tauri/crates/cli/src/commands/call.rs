@@ -6,7 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use base64::Engine;
-use link::{Client, Home};
+use link::Client;
+use os::Home;
 use serde_json::{Map, Value};
 use session::{CallControl, Image, ToolCall, ToolResult, ToolService};
 

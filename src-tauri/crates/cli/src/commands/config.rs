@@ -1,6 +1,6 @@
 //! `config` and `token`. They work on the files, so they need no running app.
 
-use link::Home;
+use os::Home;
 use session::{ErrorCode, NoticeKind};
 use setup::settings;
 

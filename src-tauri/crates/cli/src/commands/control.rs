@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use link::{Client, Home};
+use link::Client;
+use os::Home;
 use session::{Command, ErrorCode};
 
 use super::send;

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use link::Home;
+use os::Home;
 use serde_json::json;
 use setup::doctor::{self, Status};
 

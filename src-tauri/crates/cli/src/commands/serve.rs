@@ -2,7 +2,8 @@
 
 use anyhow::bail;
 use hub::{Hub, Options};
-use link::{BindError, Home};
+use link::BindError;
+use os::Home;
 
 use crate::arguments::Serve;
 

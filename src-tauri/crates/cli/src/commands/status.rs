@@ -2,7 +2,8 @@
 
 use std::process::ExitCode;
 
-use link::{Client, Home};
+use link::Client;
+use os::Home;
 use serde_json::{Value, json};
 use session::{
     ErrorCode, KernelSummary, LinkHealth, NoticeKind, SessionInfo, Snapshot, WindowSummary,

@@ -5,7 +5,7 @@ mod script;
 
 use std::collections::{HashSet, VecDeque};
 
-use link::Home;
+use os::Home;
 use parking_lot::Mutex;
 use session::{ActivityEntry, Result};
 use tokio::sync::watch;

@@ -3,7 +3,7 @@
 use hyper::header::{AUTHORIZATION, HOST, HeaderName, ORIGIN};
 use hyper::http::request::Parts;
 use hyper::{HeaderMap, StatusCode};
-use link::Home;
+use os::Home;
 use subtle::ConstantTimeEq;
 
 use super::refusal::Refusal;

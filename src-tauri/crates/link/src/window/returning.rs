@@ -11,7 +11,6 @@ use session::WindowSummary;
 use tokio::time::{Instant, timeout_at};
 
 use super::Windows;
-use crate::write_atomically;
 
 const EXPECTED_FOR: Duration = Duration::from_secs(5);
 
@@ -45,9 +44,10 @@ impl Windows {
             stored = current;
             let (file, content) = (file.clone(), serde_json::json!(stored).to_string());
             // Without the file, only the wait at the next start is lost.
-            let _ =
-                tokio::task::spawn_blocking(move || write_atomically(&file, content.as_bytes()))
-                    .await;
+            let _ = tokio::task::spawn_blocking(move || {
+                os::write_atomically(&file, content.as_bytes())
+            })
+            .await;
         }
     }
 }

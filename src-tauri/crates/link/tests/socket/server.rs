@@ -2,8 +2,9 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use os::{Home, write_atomically};
 use positron_codex_link::protocol::{MAX_MESSAGE_BYTES, PROTOCOL_VERSION};
-use positron_codex_link::{BindError, Client, Home, Server, write_atomically};
+use positron_codex_link::{BindError, Client, Server};
 use serde_json::{Value, json};
 use session::ErrorCode;
 

@@ -2,8 +2,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use os::Home;
 use positron_codex_link::protocol::{Address, PROTOCOL_VERSION};
-use positron_codex_link::{Home, Server, Windows};
+use positron_codex_link::{Server, Windows};
 use serde_json::{Value, json};
 use session::*;
 use tempfile::TempDir;

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use link::{Client, Home};
+use link::Client;
+use os::Home;
 use session::{ErrorCode, Result, Snapshot, VERSION};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;

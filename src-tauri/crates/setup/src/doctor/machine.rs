@@ -2,7 +2,7 @@
 
 use std::env::consts::{ARCH, OS};
 
-use link::Home;
+use os::Home;
 use session::{Settings, VERSION};
 
 use super::{Check, PROGRAM_LIMIT};
@@ -17,7 +17,7 @@ pub fn version() -> Check {
 pub fn permissions(home: &Home, settings: &Settings, token_is_sound: bool) -> Check {
     let name = "permissions";
     let require_token = "Run `positron-codex config set require_token true`, then set up again.";
-    if home.folder().exists() && link::create_private_folder(home.folder()).is_err() {
+    if home.folder().exists() && os::create_private_folder(home.folder()).is_err() {
         let fix = "Make the folder of `positron-codex config path` yours alone.";
         return Check::failed(name, "Another account can write to our folder.", fix);
     }

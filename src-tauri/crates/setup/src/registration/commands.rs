@@ -1,6 +1,6 @@
 //! Each agent's own command for adding a server. Running it again updates the entry.
 
-use link::HOME_VARIABLE;
+use os::HOME_VARIABLE;
 use serde_json::Value;
 use session::Agent;
 

@@ -1,6 +1,6 @@
 //! Our entry as each agent's configuration file spells it.
 
-use link::HOME_VARIABLE;
+use os::HOME_VARIABLE;
 use serde_json::{Map, Value, json};
 use session::Agent;
 

@@ -5,14 +5,14 @@ mod settings;
 mod shell;
 mod token;
 
-use link::Home;
+use os::Home;
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
 fn scratch_home() -> (TempDir, Home) {
     let folder = TempDir::new().unwrap();
     let home = Home::at(folder.path().join("home"));
-    link::create_private_folder(home.folder()).unwrap();
+    os::create_private_folder(home.folder()).unwrap();
     (folder, home)
 }
 

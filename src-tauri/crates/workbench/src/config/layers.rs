@@ -119,7 +119,7 @@ impl Layers {
     }
 
     fn read(&mut self, path: &Path, optional: bool) -> Result<()> {
-        let path = &link::expand_tilde(path);
+        let path = &os::expand_tilde(path);
         let text = match std::fs::read_to_string(path) {
             Err(error) if optional && error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
             text => text.with_context(|| format!("{} cannot be read", path.display()))?,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Rule, Variable};
+use super::{EnvVar, Rule};
 
 pub const ADVICE: &str = "On Windows, run the workbench in WSL.";
 
@@ -15,7 +15,7 @@ pub fn command(
     _program: &Path,
     _rules: &[Rule],
     _network: bool,
-    _environment: Vec<Variable>,
+    _environment: Vec<EnvVar>,
 ) -> std::io::Result<Command> {
     Err(std::io::ErrorKind::Unsupported.into())
 }

@@ -1,4 +1,4 @@
-//! The policy as real paths. They are settled before any code runs, as code can make links.
+//! The policy as real paths. They are resolved before any code runs, as code can make links.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -13,13 +13,13 @@ const PROTECTED: [&str; 4] = [".git", ".agents", ".codex", ".aws"];
 
 #[derive(Default)]
 pub struct Rules {
-    settled: Tree,
+    resolved: Tree,
     /// Denied paths that may appear later, in places where code cannot write.
     awaited: Vec<PathBuf>,
 }
 
 impl Rules {
-    pub fn settle(policy: &Policy) -> Result<Self> {
+    pub fn resolve(policy: &Policy) -> Result<Self> {
         let mut rules = Self::default();
         for folder in &policy.read_write {
             let real = folder.canonicalize().map_err(|error| {
@@ -28,10 +28,10 @@ impl Rules {
                     "{folder} cannot be made writable: {error}. Create it first."
                 ))
             })?;
-            rules.settled.add(real, Access::Write);
+            rules.resolved.add(real, Access::Write);
         }
         // The app's token and settings are out of reach under any grant.
-        if let Ok(home) = link::Home::locate() {
+        if let Ok(home) = crate::Home::locate() {
             rules.hide_home(home.folder())?;
         }
         let read_only = policy.read_only.iter().map(|path| (path, Access::Read));
@@ -39,7 +39,7 @@ impl Rules {
         let mut missing = Vec::new();
         for (path, access) in read_only.chain(denied) {
             match path.canonicalize() {
-                Ok(real) => rules.settled.add(real, access),
+                Ok(real) => rules.resolved.add(real, access),
                 Err(error) => missing.push((path, access, error)),
             }
         }
@@ -66,16 +66,16 @@ impl Rules {
     /// Whether code could have written this file, or a link on the way to it.
     pub fn could_replace(&self, file: &Path) -> bool {
         let mut real = file.ancestors().filter_map(|path| path.canonicalize().ok());
-        real.any(|path| self.settled.is_writable(&path))
+        real.any(|path| self.resolved.is_writable(&path))
     }
 
     /// What is looked up again here can only take access away.
-    pub fn for_worker(&self, own: Vec<Rule>) -> Result<Vec<Rule>> {
+    pub fn for_command(&self, own: Vec<Rule>) -> Result<Vec<Rule>> {
         let mut tree = Tree::default();
-        for (path, &access) in &self.settled.0 {
+        for (path, &access) in &self.resolved.0 {
             match path.canonicalize() {
                 Ok(real) if real == *path => tree.add(real, access),
-                Err(_) if access != Access::Write && !self.settled.is_in_writable(path) => {}
+                Err(_) if access != Access::Write && !self.resolved.is_in_writable(path) => {}
                 _ => {
                     return Err(Error::failed(format!(
                         "{} has a sandbox rule, and was removed or replaced by a link. Put it \
@@ -88,7 +88,7 @@ impl Rules {
         for real in self.awaited.iter().filter_map(|path| path.canonicalize().ok()) {
             tree.add(real, Access::Deny);
         }
-        let granted = self.settled.0.iter().filter(|(_, access)| **access == Access::Write);
+        let granted = self.resolved.0.iter().filter(|(_, access)| **access == Access::Write);
         let protected = granted.flat_map(|(folder, _)| PROTECTED.map(|name| folder.join(name)));
         for real in protected.filter_map(|path| path.canonicalize().ok()) {
             // A rule inside a denied folder would open it, and a grant by name is meant.
@@ -103,12 +103,12 @@ impl Rules {
 
     fn hide_home(&mut self, home: &Path) -> Result<()> {
         if !home.exists() && self.could_create(home) {
-            link::create_private_folder(home)?;
+            crate::create_private_folder(home)?;
         }
         match home.canonicalize() {
             Ok(real) => {
-                self.settled.0.retain(|path, _| !path.starts_with(&real));
-                self.settled.add(real, Access::Deny);
+                self.resolved.0.retain(|path, _| !path.starts_with(&real));
+                self.resolved.add(real, Access::Deny);
             }
             Err(_) => self.awaited.push(home.to_owned()),
         }
@@ -123,7 +123,7 @@ impl Rules {
             let folder = step.parent().and_then(|folder| folder.canonicalize().ok());
             let (Some(folder), Ok(target)) = (folder, step.read_link()) else { continue };
             let target = folder.join(target);
-            if self.settled.is_writable(&folder) {
+            if self.resolved.is_writable(&folder) {
                 return Err(Error::failed(format!(
                     "{} is a link in a writable folder, so code could redirect the sandbox rule \
                      that goes through it. If {} is meant, name that in the rule.",
@@ -138,7 +138,7 @@ impl Rules {
 
     fn could_create(&self, path: &Path) -> bool {
         let existing = path.ancestors().find_map(|folder| folder.canonicalize().ok());
-        existing.is_some_and(|real| self.settled.is_writable(&real))
+        existing.is_some_and(|real| self.resolved.is_writable(&real))
     }
 }
 

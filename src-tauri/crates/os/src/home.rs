@@ -1,10 +1,8 @@
-//! Where our files are.
+//! Where our files are, and what else the user's environment tells us.
 
 use std::path::{Path, PathBuf};
 
 use session::{Error, Result};
-
-use crate::protocol::Address;
 
 pub const HOME_VARIABLE: &str = "POSITRON_CODEX_HOME";
 
@@ -51,29 +49,24 @@ impl Home {
         self.folder.join("hosts").join(host_key())
     }
 
-    /// Holds an [`Address`].
+    /// Where the app listens, or last listened.
     pub fn address_file(&self) -> PathBuf {
         self.host_folder().join("link.json")
     }
 
     /// Locked by the running app.
-    pub(crate) fn lock_file(&self) -> PathBuf {
+    pub fn lock_file(&self) -> PathBuf {
         self.host_folder().join("link.lock")
     }
 
     /// The ids of the connected windows.
-    pub(crate) fn windows_file(&self) -> PathBuf {
+    pub fn windows_file(&self) -> PathBuf {
         self.host_folder().join("windows.json")
     }
 
     /// Whoever could write to one of these could point us to a socket of their own.
-    pub(crate) fn guarded_folders(&self) -> [PathBuf; 3] {
+    pub fn guarded_folders(&self) -> [PathBuf; 3] {
         [self.folder.clone(), self.folder.join("hosts"), self.host_folder()]
-    }
-
-    /// Where the app listens, or last listened.
-    pub(crate) fn address(&self) -> Option<Address> {
-        serde_json::from_slice(&std::fs::read(self.address_file()).ok()?).ok()
     }
 
     /// While this file exists, only the user starts the app.
@@ -87,6 +80,16 @@ pub fn expand_tilde(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.to_owned(),
+    }
+}
+
+/// Whether a tray icon could be shown from this process.
+pub fn has_display() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if cfg!(any(target_os = "macos", windows)) {
+        !is_set("SSH_CONNECTION")
+    } else {
+        is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
     }
 }
 

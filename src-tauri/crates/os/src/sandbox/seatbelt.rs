@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Access, Rule, Variable};
+use super::{Access, EnvVar, Rule};
 
 pub const ADVICE: &str = "One sandbox cannot run inside another: start the workbench outside any.";
 
@@ -39,7 +39,7 @@ pub fn command(
     sandbox_exec: &Path,
     rules: &[Rule],
     network: bool,
-    environment: Vec<Variable>,
+    environment: Vec<EnvVar>,
 ) -> std::io::Result<Command> {
     let mut command = Command::new(sandbox_exec);
     // macOS keeps the loader's variables from its own programs, so they are set inside.
@@ -67,7 +67,7 @@ pub fn command(
     }
     command.args(["-p", &profile, "--"]);
     if !of_loader.is_empty() {
-        let assign = |(name, value): Variable| [name, value].join(OsStr::new("="));
+        let assign = |(name, value): EnvVar| [name, value].join(OsStr::new("="));
         command.arg("/usr/bin/env").args(of_loader.into_iter().map(assign));
     }
     Ok(command)

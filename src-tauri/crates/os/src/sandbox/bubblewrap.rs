@@ -13,7 +13,7 @@ use seccompiler::{
     SeccompRule,
 };
 
-use super::{Access, Rule, Variable};
+use super::{Access, EnvVar, Rule};
 
 pub const ADVICE: &str = "Install bubblewrap (`sudo apt install bubblewrap`, or `dnf`), and allow \
                           it to make user namespaces.";
@@ -31,7 +31,7 @@ pub fn command(
     bwrap: &Path,
     rules: &[Rule],
     network: bool,
-    environment: Vec<Variable>,
+    environment: Vec<EnvVar>,
 ) -> std::io::Result<Command> {
     let mut command = Command::new(bwrap);
     command.env_clear();
@@ -107,8 +107,8 @@ fn socket_filter(network: bool) -> Result<Vec<u8>, BackendError> {
     if cfg!(target_arch = "x86_64") {
         refused.extend(refused.clone().into_keys().map(|call| (call | X32_BIT, Vec::new())));
     }
-    let (refusal, chip) = (SeccompAction::Errno(libc::EPERM as u32), std::env::consts::ARCH);
-    let filter = SeccompFilter::new(refused, SeccompAction::Allow, refusal, chip.try_into()?)?;
+    let (refusal, arch) = (SeccompAction::Errno(libc::EPERM as u32), std::env::consts::ARCH);
+    let filter = SeccompFilter::new(refused, SeccompAction::Allow, refusal, arch.try_into()?)?;
     let instructions = BpfProgram::try_from(filter)?.into_iter();
     Ok(instructions
         .flat_map(|i| [&i.code.to_ne_bytes()[..], &[i.jt, i.jf], &i.k.to_ne_bytes()].concat())

@@ -1,9 +1,9 @@
-//! What code in the workbench may touch, and the program that enforces it.
+//! What sandboxed code may touch, and the program that enforces it.
 
 #[cfg_attr(target_os = "linux", path = "sandbox/bubblewrap.rs")]
 #[cfg_attr(target_os = "macos", path = "sandbox/seatbelt.rs")]
 #[cfg_attr(not(any(target_os = "linux", target_os = "macos")), path = "sandbox/unavailable.rs")]
-mod enforcer;
+mod backend;
 mod rules;
 
 use std::ffi::OsString;
@@ -35,7 +35,7 @@ pub enum Access {
 pub type Rule = (PathBuf, Access);
 
 /// Of two with one name, the later one wins.
-pub type Variable = (OsString, OsString);
+pub type EnvVar = (OsString, OsString);
 
 pub struct Sandbox {
     program: PathBuf,
@@ -46,16 +46,16 @@ pub struct Sandbox {
 impl Sandbox {
     /// Succeeds only if a command has really run in the sandbox.
     pub fn find(policy: &Policy) -> Result<Self> {
-        let rules = Rules::settle(policy)?;
+        let rules = Rules::resolve(policy)?;
         let refuse = |cause: &str| {
             Error::failed(format!(
                 "The sandbox cannot be enforced: {}. {} To run code with all your permissions \
                  instead, use `positron-workbench serve --no-sandbox`.",
                 cause.trim(),
-                enforcer::ADVICE
+                backend::ADVICE
             ))
         };
-        let program = enforcer::locate().map_err(refuse)?;
+        let program = backend::locate().map_err(refuse)?;
         if rules.could_replace(&program) {
             return Err(Error::failed(format!(
                 "{} enforces the sandbox, so it cannot be in a writable folder. Grant a narrower \
@@ -63,7 +63,7 @@ impl Sandbox {
                 program.display()
             )));
         }
-        let trial = enforcer::command(&program, &[], false, Vec::new()).and_then(|mut command| {
+        let trial = backend::command(&program, &[], false, Vec::new()).and_then(|mut command| {
             command.args(["/bin/sh", "-c", ":"]).current_dir("/").stdin(Stdio::null()).output()
         });
         match trial {
@@ -75,15 +75,15 @@ impl Sandbox {
         }
     }
 
-    /// A command that runs `program` in the sandbox. `own` are the workbench's folders.
+    /// A command that runs `program` in the sandbox. `own` are the caller's own folders.
     pub fn command(
         &self,
         program: &Path,
         own: Vec<Rule>,
-        environment: Vec<Variable>,
+        environment: Vec<EnvVar>,
     ) -> Result<Command> {
-        let rules = self.rules.for_worker(own)?;
-        let mut command = enforcer::command(&self.program, &rules, self.network, environment)
+        let rules = self.rules.for_command(own)?;
+        let mut command = backend::command(&self.program, &rules, self.network, environment)
             .map_err(|error| Error::failed(format!("The sandbox could not be set up: {error}.")))?;
         command.arg(program);
         Ok(command)

@@ -1,21 +1,18 @@
-//! Linux and macOS: a socket in a private folder.
+//! A Unix socket in a private folder.
 
-use std::fs::{self, DirBuilder, Permissions};
+use std::fs::{self, Permissions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tokio::net::{UnixListener, UnixStream};
-use tokio::process::{Child, Command};
 
-pub const HOW_TO_MAKE_PRIVATE: &str = "own it, and run `chmod 700` on it";
+use super::{PRIVATE, this_account};
 
-const PRIVATE: u32 = 0o700;
-const WRITABLE_BY_OTHERS: u32 = 0o022;
 const SOCKET_NAME: &str = "link.sock";
 const SPARE_FOLDER_PREFIX: &str = "positron-codex-";
 /// macOS allows 104 bytes, the final zero included.
-const LONGEST_ADDRESS: usize = 103;
+const MAX_ADDRESS_BYTES: usize = 103;
 
 pub struct Listener {
     socket: UnixListener,
@@ -51,7 +48,7 @@ impl Listener {
 
     fn bind_in(folder: &Path) -> io::Result<Self> {
         let path = folder.join(SOCKET_NAME);
-        let address = path.to_str().filter(|address| address.len() <= LONGEST_ADDRESS);
+        let address = path.to_str().filter(|address| address.len() <= MAX_ADDRESS_BYTES);
         let address = address.ok_or(io::ErrorKind::InvalidFilename)?.to_owned();
         fs::set_permissions(folder, Permissions::from_mode(PRIVATE))?;
         let _ = fs::remove_file(&path);
@@ -102,26 +99,3 @@ pub fn client_is_this_account(stream: &UnixStream) -> bool {
 }
 
 pub use client_is_this_account as server_is_this_account;
-
-pub fn create_private_folder(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(PRIVATE).create(folder)
-}
-
-pub fn is_writable_by_others(folder: &Path) -> io::Result<bool> {
-    let metadata = fs::metadata(folder)?;
-    Ok(metadata.uid() != this_account() || metadata.mode() & WRITABLE_BY_OTHERS != 0)
-}
-
-pub fn is_owned_by_us_or_the_system(path: &Path) -> bool {
-    fs::symlink_metadata(path).is_ok_and(|entry| [0, this_account()].contains(&entry.uid()))
-}
-
-fn this_account() -> u32 {
-    rustix::process::geteuid().as_raw()
-}
-
-/// In a session of its own, as agents end the whole process group of a relay.
-pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
-    // SAFETY: `setsid` is one system call, which is safe between fork and exec.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }.spawn()
-}

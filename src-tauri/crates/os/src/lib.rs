@@ -1,0 +1,19 @@
+//! Our folders, private files, local sockets, supervised child processes and the sandbox.
+
+mod child;
+mod files;
+mod home;
+pub mod sandbox;
+// Both offer the same names.
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod sys;
+
+pub use child::SupervisedChild;
+pub use files::{
+    TemporaryFolder, check_private_folder, create_private_folder, file_error, private_temp_dir,
+    write_atomically,
+};
+pub use home::{HOME_VARIABLE, Home, expand_tilde, has_display};
+pub use sys::process::spawn_detached;
+pub use sys::{is_owned_by_us_or_the_system, socket};
