@@ -17,7 +17,7 @@ const RETRY_AFTER: Duration = Duration::from_millis(100);
 /// `None` if another instance serves the user just as well.
 pub async fn start(arguments: &Arguments, has_tray: bool) -> Result<Option<Hub>> {
     let home = Home::locate()?;
-    hub::init_logging(&home);
+    os::init_logging(&home, "app.log");
     let Arguments { port, kernel, automatic } = *arguments;
     let deadline = Instant::now() + PATIENCE;
     let mut handing_over = false;

@@ -9,8 +9,6 @@ mod gate;
 mod headless;
 mod http;
 mod lifecycle;
-mod line_file;
-mod logging;
 mod milestones;
 mod notices;
 mod router;
@@ -35,7 +33,6 @@ use tokio::sync::watch;
 pub use crate::activity::Script;
 pub use crate::gate::COMMAND_LINE_CLIENT;
 use crate::lifecycle::Core;
-pub use crate::logging::init_logging;
 
 #[derive(Debug, Clone)]
 pub struct Options {

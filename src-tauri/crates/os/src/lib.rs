@@ -1,8 +1,10 @@
-//! Our folders, private files, local sockets, supervised child processes and the sandbox.
+//! Our folders, private files, logs, local sockets, supervised child processes and the sandbox.
 
 mod child;
 mod files;
 mod home;
+mod line_file;
+mod logging;
 pub mod sandbox;
 // Both offer the same names.
 #[cfg_attr(unix, path = "unix/mod.rs")]
@@ -15,5 +17,7 @@ pub use files::{
     write_atomically,
 };
 pub use home::{HOME_VARIABLE, Home, expand_tilde, has_display};
+pub use line_file::LineFile;
+pub use logging::init_logging;
 pub use sys::process::spawn_detached;
 pub use sys::{is_owned_by_us_or_the_system, socket};

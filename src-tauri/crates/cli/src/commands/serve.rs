@@ -8,7 +8,7 @@ use os::Home;
 use crate::arguments::Serve;
 
 pub async fn run(home: Home, Serve { port, kernel, automatic }: Serve) -> anyhow::Result<()> {
-    hub::init_logging(&home);
+    os::init_logging(&home, "app.log");
     match Hub::start(Options { home, port, kernel, has_tray: false, automatic }).await {
         Ok(hub) => hub.run_headless().await,
         Err(BindError::AlreadyRunning) => bail!(

@@ -3,10 +3,9 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
+use os::LineFile;
 use serde::{Deserialize, Serialize};
 use session::{ActivityDetail, ActivityEntry};
-
-use crate::line_file::LineFile;
 
 const FORMAT_VERSION: u32 = 1;
 const MOST_BYTES: u64 = 512 << 10;

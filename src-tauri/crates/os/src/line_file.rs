@@ -4,16 +4,16 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
-pub(crate) struct LineFile {
+pub struct LineFile {
     path: PathBuf,
-    most_bytes: u64,
+    max_bytes: u64,
     /// With its length. Absent after a fault, so that the next line starts from what is on disk.
     open: Option<(File, u64)>,
 }
 
 impl LineFile {
-    pub fn new(path: PathBuf, most_bytes: u64) -> Self {
-        Self { path, most_bytes, open: None }
+    pub fn new(path: PathBuf, max_bytes: u64) -> Self {
+        Self { path, max_bytes, open: None }
     }
 
     /// What both copies hold, oldest first. A line may be torn.
@@ -26,7 +26,7 @@ impl LineFile {
     /// `line` ends with its line break.
     pub fn append(&mut self, line: &[u8]) -> io::Result<()> {
         let (mut file, mut length) = self.open.take().map_or_else(|| self.reopen(), Ok)?;
-        if length + line.len() as u64 > self.most_bytes {
+        if length + line.len() as u64 > self.max_bytes {
             drop(file);
             std::fs::rename(&self.path, self.older_copy())?;
             (file, length) = self.reopen()?;

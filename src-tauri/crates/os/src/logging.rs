@@ -2,21 +2,20 @@
 
 use std::sync::Mutex;
 
-use os::Home;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::line_file::LineFile;
+use crate::{Home, LineFile, create_private_folder};
 
-const MOST_BYTES: u64 = 1 << 20;
+const MAX_BYTES: u64 = 1 << 20;
 /// How the names of all our crates start. Libraries are kept out, because they log payloads.
 const OUR_TARGETS: &str = "positron_codex";
 
-/// Sends this process's log to `app.log`. A log that cannot be written is no reason to stop.
-pub fn init_logging(home: &Home) {
-    let _ = os::create_private_folder(&home.host_folder());
-    let file = LineFile::new(home.host_folder().join("app.log"), MOST_BYTES);
+/// Sends this process's log to a file in the host folder. If that cannot be written, we go on.
+pub fn init_logging(home: &Home, file_name: &str) {
+    let _ = create_private_folder(&home.host_folder());
+    let file = LineFile::new(home.host_folder().join(file_name), MAX_BYTES);
     let _ = tracing_subscriber::registry()
         .with(Targets::new().with_target(OUR_TARGETS, Level::INFO))
         .with(
