@@ -25,7 +25,7 @@ pub(crate) fn read(file: &Path) -> Result<ConnectionInfo> {
              `jupyter --runtime-dir` prints their folder."
         ))
     })?;
-    let mut info: ConnectionInfo = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+    let mut info: ConnectionInfo = serde_json::from_str(&text)
         .map_err(|error| refuse(format!("is not a Jupyter connection file: {error}.")))?;
     if !info.key.is_empty() && info.signature_scheme != SIGNATURE_SCHEME {
         let scheme = &info.signature_scheme;
@@ -52,7 +52,7 @@ fn read_text(file: &Path) -> std::io::Result<String> {
     }
     let mut bytes = Vec::new();
     std::fs::File::open(file)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(os::decode_text(&bytes).text)
 }
 
 fn loopback_host(host: &str) -> Option<String> {

@@ -173,8 +173,8 @@ fn r_candidates(folder: &Path) -> Vec<Candidate> {
 }
 
 fn renv_version(folder: &Path) -> Option<String> {
-    let lock = std::fs::read(folder.join("renv.lock")).ok()?;
-    let lock: serde_json::Value = serde_json::from_slice(&lock).ok()?;
+    let lock = os::decode_text(&std::fs::read(folder.join("renv.lock")).ok()?);
+    let lock: serde_json::Value = serde_json::from_str(&lock.text).ok()?;
     let is_version = |text: &&str| text.chars().all(|c| c.is_ascii_digit() || c == '.');
     lock["R"]["Version"].as_str().filter(is_version).map(str::to_owned)
 }

@@ -10,6 +10,7 @@ pub mod sandbox;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod sys;
+mod text;
 
 pub use child::SupervisedChild;
 pub use files::{
@@ -21,3 +22,4 @@ pub use line_file::LineFile;
 pub use logging::init_logging;
 pub use sys::process::spawn_detached;
 pub use sys::{is_owned_by_us_or_the_system, socket};
+pub use text::{Decoded, decode_text};

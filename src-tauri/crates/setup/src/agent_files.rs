@@ -59,11 +59,10 @@ pub struct Entry(pub Map<String, Value>);
 impl Entry {
     /// `None` also if the file cannot be read or parsed, which is the agent's to report.
     pub async fn read(agent: Agent, name: &str) -> Option<Self> {
-        let text = tokio::fs::read_to_string(config_file(agent)).await.ok()?;
-        let text = text.trim_start_matches('\u{feff}');
+        let text = os::decode_text(&tokio::fs::read(config_file(agent)).await.ok()?).text;
         let root = match agent {
             Agent::Codex => toml_to_json(text.parse::<toml_edit::DocumentMut>().ok()?.as_item()),
-            _ => serde_json::from_str(text).ok()?,
+            _ => serde_json::from_str(&text).ok()?,
         };
         let servers = &root[servers_key(agent)];
         // Version 2 of opencode writes them one level deeper.

@@ -65,7 +65,7 @@ pub(crate) fn copies() -> impl Iterator<Item = Copy> {
     places.into_iter().filter_map(|(place, folder)| {
         let file = file_in(&folder);
         let bytes = files::read_small(&file).ok()?;
-        let is_current = String::from_utf8_lossy(&bytes).lines().eq(TEXT.lines());
+        let is_current = os::decode_text(&bytes).text.lines().eq(TEXT.lines());
         let age = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
         Some(Copy { place, is_current, age_in_days: (age.as_secs() / SECONDS_IN_A_DAY) as usize })
     })

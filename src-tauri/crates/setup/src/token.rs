@@ -40,11 +40,11 @@ pub(crate) fn load(file: &Path) -> Result<Option<String>> {
     if others_can_read(file) {
         return Err(unusable("is open to other accounts"));
     }
-    let token = String::from_utf8_lossy(bytes.trim_ascii());
+    let token = os::decode_text(&bytes).text.trim_ascii().to_owned();
     if token.len() != 2 * TOKEN_BYTES || !token.chars().all(|c| c.is_ascii_hexdigit()) {
         return Err(unusable("is damaged"));
     }
-    Ok(Some(token.into_owned()))
+    Ok(Some(token))
 }
 
 fn create(file: &Path) -> Result<String> {

@@ -36,17 +36,19 @@ pub async fn run(home: &Home, Call { tool, json, images }: Call) -> anyhow::Resu
 }
 
 fn read(argument: String) -> anyhow::Result<String> {
-    if argument != "-" {
-        return Ok(argument);
+    let mut bytes = argument.into_bytes();
+    if bytes == b"-" {
+        bytes.clear();
+        let mut input = std::io::stdin().take(link::protocol::MAX_MESSAGE_BYTES as u64);
+        input.read_to_end(&mut bytes).context("Cannot read standard input")?;
     }
-    let mut json = String::new();
-    let mut input = std::io::stdin().take(link::protocol::MAX_MESSAGE_BYTES as u64);
-    input.read_to_string(&mut json).context("Cannot read standard input")?;
-    Ok(json)
+    let json = os::decode_text(&bytes);
+    anyhow::ensure!(!json.is_lossy, "Cannot read standard input: send it as UTF-8.");
+    Ok(json.text)
 }
 
 fn parse(json: &str) -> anyhow::Result<Map<String, Value>> {
-    let fault = match serde_json::from_str(json.trim_start_matches('\u{feff}')) {
+    let fault = match serde_json::from_str(json) {
         Ok(Value::Object(arguments)) => return Ok(arguments),
         Ok(_) => "are not a JSON object".to_owned(),
         Err(error) => format!("are not valid JSON: {error}"),

@@ -15,16 +15,16 @@ pub struct Text {
 impl Text {
     /// Every valid key and value is ASCII, so a comment in some other encoding does no harm.
     pub fn decode(bytes: &[u8]) -> Self {
-        let decoded = match bytes {
-            [0xff, 0xfe, ..] => from_utf16(bytes, u16::from_le_bytes),
-            [0xfe, 0xff, ..] => from_utf16(bytes, u16::from_be_bytes),
-            _ => String::from_utf8_lossy(bytes).into_owned(),
-        };
-        let lines = decoded.trim_start_matches(BOM).replace("\r\n", "\n").replace('\r', "\n");
+        let os::Decoded { mut text, .. } = os::decode_text(bytes);
+        // A line break that some tool has added to UTF-16 is half a character.
+        if bytes.last().is_some_and(u8::is_ascii) && text.ends_with(char::REPLACEMENT_CHARACTER) {
+            text.pop();
+        }
+        let lines = text.replace("\r\n", "\n").replace('\r', "\n");
         Self {
             content: lines.split_inclusive('\n').map(with_plain_spaces).collect(),
-            has_bom: decoded.starts_with(BOM),
-            has_crlf: decoded.contains("\r\n"),
+            has_bom: bytes.first() != text.as_bytes().first(),
+            has_crlf: text.contains("\r\n"),
         }
     }
 
@@ -46,10 +46,4 @@ impl Text {
 fn with_plain_spaces(line: &str) -> String {
     let (setting, comment) = line.split_at(line.find('#').unwrap_or(line.len()));
     setting.replace('\u{a0}', " ") + comment
-}
-
-/// Windows PowerShell writes UTF-16 with `>`.
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let units: Vec<_> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-    String::from_utf16_lossy(&units)
 }

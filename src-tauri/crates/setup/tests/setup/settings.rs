@@ -65,6 +65,8 @@ fn ordinary_spellings_mean_what_the_user_meant() {
     }
     assert_eq!(load(utf16(PLAIN, u16::to_le_bytes)), expected);
     assert_eq!(load(utf16(PLAIN, u16::to_be_bytes)), expected);
+    assert_eq!(load(utf16(&format!("\u{feff}{PLAIN}"), u16::to_le_bytes)), expected);
+    assert_eq!(load([utf16(PLAIN, u16::to_le_bytes), b"\n".into()].concat()), expected);
     assert_eq!(load([b"# caf\xe9\n", PLAIN.as_bytes()].concat()), expected);
 }
 

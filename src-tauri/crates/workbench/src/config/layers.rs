@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -120,11 +120,14 @@ impl Layers {
 
     fn read(&mut self, path: &Path, optional: bool) -> Result<()> {
         let path = &os::expand_tilde(path);
-        let text = match std::fs::read_to_string(path) {
+        let bytes = match std::fs::read(path) {
             Err(error) if optional && error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
-            text => text.with_context(|| format!("{} cannot be read", path.display()))?,
+            bytes => bytes.with_context(|| format!("{} cannot be read", path.display()))?,
         };
-        let value: Value = serde_saphyr::from_str(text.trim_start_matches('\u{feff}'))
+        let os::Decoded { text, is_lossy } = os::decode_text(&bytes);
+        // A damaged path would leave what it names without its sandbox rule.
+        ensure!(!is_lossy, "{} cannot be read: save it as UTF-8.", path.display());
+        let value: Value = serde_saphyr::from_str(&text)
             .with_context(|| format!("{} is not valid YAML or JSON", path.display()))?;
         match &value {
             Value::Null => return Ok(()),
