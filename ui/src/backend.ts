@@ -20,8 +20,10 @@ export interface Diagnosis {
   report: string;
 }
 
-export const watch = (listener: (update: Update) => void) =>
-  invoke("watch", { updates: new Channel(listener) });
+export function watch(onSnapshot: (snapshot: Snapshot) => void, onActivity: () => void) {
+  const receive = (it: Update) => (it.kind === "snapshot" ? onSnapshot(it.snapshot) : onActivity());
+  return invoke("watch", { updates: new Channel(receive) });
+}
 export const send = (command: Command) => invoke<Reply>("send", { command });
 export const copy = (text: string) => invoke("copy", { text });
 export const activity = () => invoke<ActivityRow[]>("activity");

@@ -35,3 +35,8 @@ export function matches(entry: ActivityEntry, search: string): boolean {
   const haystack = fields.join("\n").toLowerCase();
   return words.every((word) => haystack.includes(word));
 }
+
+export function messageOf(failure: unknown): string {
+  const hasMessage = typeof failure === "object" && failure !== null && "message" in failure;
+  return String(hasMessage ? failure.message : failure);
+}

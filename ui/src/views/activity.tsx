@@ -1,0 +1,143 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import * as backend from "../backend.ts";
+import { Badge, Button, Buttons, CodeBlock, Empty, Heading, Icon } from "../controls.tsx";
+import { Select, Send, type ViewProps } from "../controls.tsx";
+import { duration, matches, moment, sentenceCase } from "../format.ts";
+import type { ActivityRow, Image } from "../protocol.ts";
+import { useRequests } from "../requests.ts";
+
+const MAX_ROWS = 200;
+const COLUMNS = ["", "Time", "Client", "Tool", "Session", "Duration", "Outcome"];
+
+export function Activity({ visit, activityVersion }: ViewProps) {
+  const rows = useRows(visit > 0, activityVersion);
+  const [search, setSearch] = useState("");
+  const [openId, setOpenId] = useState<string>();
+  if (!visit) return null;
+  if (!rows) return <Heading title="Activity" />;
+
+  const found = rows.filter((row) => matches(row, search));
+  const call = (row: ActivityRow) => {
+    const open = row.id === openId;
+    return (
+      <li key={row.id}>
+        <Button class="columns" aria-expanded={open} onClick={() => setOpenId(open ? "" : row.id)}>
+          <Summary {...row} />
+        </Button>
+        {open && <Details {...row} />}
+      </li>
+    );
+  };
+  return (
+    <>
+      <Heading title="Activity">
+        <Exporter rows={rows} />
+      </Heading>
+      {rows.length === 0 ? (
+        <Empty title="No calls yet" hint="Each call that an agent makes is listed here." />
+      ) : (
+        <input
+          type="search"
+          aria-label="Search the activity"
+          placeholder="Search code, variables, tools and clients"
+          spellcheck={false}
+          value={search}
+          onInput={(event) => setSearch(event.currentTarget.value)}
+        />
+      )}
+      {found.length > 0 ? (
+        <div class="card calls">
+          <div class="columns muted" aria-hidden>
+            {COLUMNS.map((name) => cell(name, ""))}
+          </div>
+          <ul aria-label="Calls">{found.slice(0, MAX_ROWS).map(call)}</ul>
+        </div>
+      ) : (
+        rows.length > 0 && <Empty title="Nothing found" hint="No call has all of those words." />
+      )}
+      {found.length > MAX_ROWS && (
+        <p class="muted">{`The newest ${MAX_ROWS} of ${found.length}. Search for others.`}</p>
+      )}
+    </>
+  );
+}
+
+/** Newest first. Asks only while the view shows, and one request at a time. */
+function useRows(shown: boolean, version: number): ActivityRow[] | undefined {
+  const [rows, setRows] = useState<ActivityRow[]>();
+  const { attempt, waiting } = useRequests();
+  const asked = useRef(-1);
+  useLayoutEffect(() => {
+    if (!shown || waiting || asked.current === version) return;
+    asked.current = version;
+    void attempt(backend.activity().then((all) => setRows(all.sort((a, b) => b.when - a.when))));
+  });
+  return rows;
+}
+
+function Exporter({ rows }: { rows: ActivityRow[] }) {
+  const [wanted, choose] = useState("");
+  const { attempt } = useRequests();
+  const executed = rows.filter(({ tool, detail }) => tool === "positron_execute" && detail.code);
+  const ids = [...new Set(executed.flatMap(({ session_id }) => session_id ?? []))];
+  const value = ids.includes(wanted) ? wanted : (ids[0] ?? "");
+  const options = ids.map((id): [string, string] => [id, id]);
+  const save = () => attempt(backend.exportScript(value), (message) => message);
+  return [
+    ids.length > 1 && <Select aria-label="Session to export" {...{ options, value, choose }} />,
+    <Button onClick={save} unavailable={!value}>
+      Export as Script
+    </Button>,
+  ];
+}
+
+const cell = (content: string, title = content) => <span title={title}>{content}</span>;
+
+function Summary({ when, client, tool, session_id, duration_ms, outcome, detail }: ActivityRow) {
+  const tone = outcome === "success" ? "good" : outcome === "running" ? "active" : "bad";
+  return [
+    <Icon name="chevron" />,
+    cell(moment(when), new Date(when).toLocaleString()),
+    cell(client),
+    cell(tool.replace(/^positron_/, ""), tool),
+    cell(session_id ?? ""),
+    cell(outcome === "running" ? "" : duration(duration_ms)),
+    <span title={outcome}>
+      <Badge tone={detail.undone ? "plain" : tone}>
+        {detail.undone ? "Undone" : sentenceCase(outcome)}
+      </Badge>
+    </span>,
+  ];
+}
+
+function Details({ id, has_plot, detail }: ActivityRow) {
+  const { code, changes, interruptible, undoable } = detail;
+  const { added, changed, removed, unchecked } = changes ?? {};
+  const kinds = { Added: added, Changed: changed, Removed: removed, "Not checked": unchecked };
+  return (
+    <div class="details">
+      {code && <CodeBlock label="Code" code={code} />}
+      {!code && <p class="muted">No code. Code is kept only until the app quits.</p>}
+      <dl>{Object.entries(kinds).map(([kind, names]) => nameList(kind, names))}</dl>
+      <Buttons>
+        {interruptible && <Send command={{ command: "interrupt", run_id: id }}>Interrupt</Send>}
+        {undoable && <Send command={{ command: "undo", run_id: id }}>Undo</Send>}
+      </Buttons>
+      {has_plot && <Plot id={id} />}
+    </div>
+  );
+}
+
+const nameList = (kind: string, names: string[] = []) =>
+  names.length > 0 && [
+    <dt class="muted">{kind}</dt>,
+    <dd>{names.map((name) => [<code>{name}</code>, " "])}</dd>,
+  ];
+
+function Plot({ id }: { id: string }) {
+  const [image, setImage] = useState<Image | null>(null);
+  const { attempt } = useRequests();
+  useEffect(() => void attempt(backend.plot(id).then(setImage)), [id]);
+  const alt = "The plot that this code drew";
+  return image && <img src={`data:${image.mime_type};base64,${image.data}`} alt={alt} />;
+}

@@ -1,0 +1,47 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+import { Buttons, CodeBlock, Send, Text } from "../controls.tsx";
+import { sessionName } from "../format.ts";
+import type { Decision, PendingApproval } from "../protocol.ts";
+
+/** Allow rests this long after cards have moved, so a click cannot land on unread code. */
+const SETTLE_MS = 700;
+
+export function Approvals({ pending, onFirst }: { pending: PendingApproval[]; onFirst(): void }) {
+  const ids = pending.map(({ id }) => id).join();
+  const [settledIds, setSettledIds] = useState<string>();
+  useLayoutEffect(() => {
+    const timer = setTimeout(() => setSettledIds(ids), SETTLE_MS);
+    setSettledIds(undefined);
+    return () => clearTimeout(timer);
+  }, [ids]);
+  useLayoutEffect(() => void (ids && onFirst()), [ids === ""]);
+  const cards = pending.map((approval) => card(approval, ids !== settledIds));
+  return (
+    <div class="approvals" role="log">
+      {cards}
+    </div>
+  );
+}
+
+function card({ id, action }: PendingApproval, unavailable: boolean) {
+  const { client, tool, session, code } = action;
+  const answer = (decision: Decision) => ({ command: "answer", id, decision }) as const;
+  const lines = code.trimEnd().split("\n").length;
+  const facts = [tool, session.session_id, session.workspace, lines > 1 && `${lines} lines`];
+  const title = [<bdi>{client}</bdi>, " asks to run this in ", <bdi>{sessionName(session)}</bdi>];
+  return (
+    <section key={id} class="card approval" aria-label={`Request from ${client}`}>
+      <Text title={title} hint={facts.filter(Boolean).join(" · ")} />
+      <CodeBlock label="The code that will run" code={code} />
+      <Buttons>
+        <Send command={answer("deny")}>Deny</Send>
+        <Send command={answer("allow_for15_minutes")} unavailable={unavailable}>
+          Allow for 15 Minutes
+        </Send>
+        <Send command={answer("allow")} unavailable={unavailable} class="primary">
+          Allow
+        </Send>
+      </Buttons>
+    </section>
+  );
+}
