@@ -3,6 +3,7 @@
 //! Whatever does not need the rows is decided here, once for every language and library.
 
 mod operand;
+mod python;
 mod query;
 
 pub use query::*;
@@ -20,17 +21,11 @@ pub(crate) const TABLE: Program = Program::new(
     &[&BINDINGS, &VALUES],
 );
 
-const PANDAS: Program =
-    Program::new("table_pandas", "", include_str!("python/table_pandas.py"), &[&TABLE]);
-
-const POLARS: Program =
-    Program::new("table_polars", "", include_str!("python/table_polars.py"), &[&TABLE]);
-
 pub(crate) const TABLES: Program = Program::new(
     "tables",
     concat!(include_str!("r/table_query.R"), include_str!("r/table_summary.R")),
     include_str!("python/tables.py"),
-    &[&VALUES, &TABLE, &PANDAS, &POLARS],
+    &[&VALUES, &TABLE, &python::READERS],
 );
 
 /// Past either limit, the figures that need sorting or hashing come from a sample.
