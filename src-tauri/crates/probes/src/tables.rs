@@ -5,9 +5,11 @@
 mod operand;
 mod python;
 mod query;
+mod schema;
 
 pub use query::*;
-use serde::{Deserialize, Serialize};
+pub use schema::*;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use session::{Result, Session};
 use tokio_util::sync::CancellationToken;
@@ -32,40 +34,6 @@ pub(crate) const TABLES: Program = Program::new(
 const MOST_ROWS_READ_WHOLE: u64 = 2_000_000;
 const MOST_CELLS_READ_WHOLE: u64 = 10_000_000;
 const SAMPLED_ROWS: u64 = 100_000;
-
-/// Positron's display types. A factor is a `String`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ColumnKind {
-    Boolean,
-    Integer,
-    Floating,
-    Decimal,
-    String,
-    Date,
-    Datetime,
-    Time,
-    Interval,
-    Object,
-}
-
-impl std::fmt::Display for ColumnKind {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(formatter)
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-pub struct Schema {
-    /// Unique in its table.
-    pub name: String,
-    pub position: usize,
-    pub kind: ColumnKind,
-    #[serde(default)]
-    pub type_name: String,
-    /// Empty for the machine's own zone, and `None` for times that have no zone.
-    pub time_zone: Option<String>,
-}
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct Summary {

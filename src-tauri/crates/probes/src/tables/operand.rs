@@ -1,7 +1,7 @@
 //! Turns a filter's value into what the session compares: text, or a number on the column's scale.
 //!
-//! Dates, times and durations become nanoseconds. An integer that a double cannot hold, and an
-//! infinity, travel as text.
+//! Dates, times and durations become nanoseconds. A decimal, an integer that a double cannot hold,
+//! and an infinity travel as text. A value's label travels as `{label}`.
 
 use jiff::civil::Time;
 use jiff::fmt::temporal::{DateTimeParser, Pieces};
@@ -10,11 +10,11 @@ use jiff::{SignedDuration, Span, SpanRelativeTo, civil};
 use serde_json::{Value, json};
 use session::{Error, Result};
 
-use super::query::check_comparable;
 use super::{ColumnKind, Filter, Op, Schema};
 
 const MOST_VALUES: usize = 1000;
-const EXACT_IN_A_DOUBLE: u128 = 1 << 53;
+const EXACT_IN_A_DOUBLE: f64 = 9_007_199_254_740_992.0;
+const LARGEST_INTEGER: f64 = 1e300;
 
 /// The filter as `{column, test, operands}`, with `eq` as `in` and `ne` as `not_in`.
 pub(super) fn test(Filter { column, op, value }: &Filter, schema: &Schema) -> Result<Value> {
@@ -26,8 +26,13 @@ pub(super) fn test(Filter { column, op, value }: &Filter, schema: &Schema) -> Re
         }
         return Ok(json!({"column": column, "test": op, "operands": []}));
     }
-    check_comparable(column, schema.kind, "compared")?;
-    if *op == Op::Contains && schema.kind != ColumnKind::String {
+    match op {
+        Op::Lt | Op::Le | Op::Gt | Op::Ge => schema.check_ordered("compared by order")?,
+        _ => schema.check_comparable("compared")?,
+    }
+    let is_text = matches!(schema.kind, ColumnKind::String | ColumnKind::Object);
+    let is_labelled = schema.meaning.value_labels.is_some();
+    if *op == Op::Contains && !is_text && !is_labelled {
         return Err(wrong(&format!("uses `contains`, which is for text, not {}.", schema.kind)));
     }
     let values = match value {
@@ -42,9 +47,15 @@ pub(super) fn test(Filter { column, op, value }: &Filter, schema: &Schema) -> Re
     };
     let operands = values.iter().map(|value| match value {
         Value::Null => Err(wrong("needs a `value` that is not null. Or use the op is_missing.")),
-        value => operand(value, schema).map_err(|wanted| {
+        value if *op == Op::Contains => {
+            as_text(value).map(Value::from).map_err(|wanted| wrong(&format!("needs {wanted}.")))
+        }
+        value => operand(value, schema).or_else(|wanted| {
+            if is_labelled && value.is_string() {
+                return Ok(json!({"label": value}));
+            }
             let given: String = value.to_string().chars().take(80).collect();
-            wrong(&format!("needs {wanted}, not {given}."))
+            Err(wrong(&format!("needs {wanted}, not {given}.")))
         }),
     });
     let test = match op {
@@ -55,23 +66,52 @@ pub(super) fn test(Filter { column, op, value }: &Filter, schema: &Schema) -> Re
     Ok(json!({"column": column, "test": test, "operands": operands.collect::<Result<Vec<_>>>()?}))
 }
 
+/// A number that is compared with durations counts seconds, whatever unit the user thinks in.
+pub(super) fn unit_note(Filter { column, value, .. }: &Filter, schema: &Schema) -> Option<String> {
+    let unit = schema.meaning.unit.as_deref();
+    if schema.kind != ColumnKind::Interval || unit == Some("secs") {
+        return None;
+    }
+    let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let mut numbers = values.iter().filter_map(|value| number(as_text(value).ok()?.trim()));
+    let bare = numbers.find(|number| *number != 0.0)?;
+    let sign = if bare < 0.0 { "-" } else { "" };
+    let (unit, before, after) = match unit {
+        Some("mins") => ("minutes", "PT", "M"),
+        Some("hours") => ("hours", "PT", "H"),
+        Some("weeks") => ("weeks", "P", "W"),
+        _ => ("days", "P", "D"),
+    };
+    Some(format!(
+        "The filter on `{column}` read {bare} as seconds. For {unit}, pass \"{sign}{before}{}{after}\".",
+        bare.abs()
+    ))
+}
+
+fn as_text(value: &Value) -> Result<String, &'static str> {
+    match value {
+        Value::String(text) => Ok(text.clone()),
+        Value::Array(_) | Value::Object(_) => Err("a plain value"),
+        other => Ok(other.to_string()),
+    }
+}
+
 /// The error says what kind of value would do.
 fn operand(value: &Value, schema: &Schema) -> Result<Value, &'static str> {
-    let text = match value {
-        Value::String(text) => text.clone(),
-        Value::Array(_) | Value::Object(_) => return Err("a plain value"),
-        other => other.to_string(),
-    };
+    let text = as_text(value)?;
     let trimmed = text.trim();
     let nanoseconds = match schema.kind {
         ColumnKind::String | ColumnKind::Object => return Ok(text.into()),
         ColumnKind::Boolean => return boolean(trimmed).ok_or("true or false"),
         ColumnKind::Integer => return integer(trimmed).ok_or("a number"),
-        ColumnKind::Floating | ColumnKind::Decimal => return floating(trimmed).ok_or("a number"),
+        ColumnKind::Floating => return floating(trimmed).ok_or("a number"),
+        ColumnKind::Decimal => return number(trimmed).map(|_| trimmed.into()).ok_or("a number"),
         ColumnKind::Date => date(trimmed).ok_or("a date such as 2024-01-31")?,
         ColumnKind::Datetime => instant(trimmed, schema.time_zone.as_deref())?,
         ColumnKind::Time => time_of_day(trimmed).ok_or("a time such as 09:30:00")?,
-        ColumnKind::Interval => duration(trimmed).ok_or("seconds, or a duration such as PT90S")?,
+        ColumnKind::Interval => {
+            duration(trimmed).ok_or("seconds, or a duration such as PT90S or P365D")?
+        }
     };
     Ok(nanoseconds.to_string().into())
 }
@@ -85,10 +125,19 @@ fn boolean(text: &str) -> Option<Value> {
 }
 
 fn integer(text: &str) -> Option<Value> {
-    match text.parse::<i128>() {
-        Ok(large) if large.unsigned_abs() >= EXACT_IN_A_DOUBLE => Some(large.to_string().into()),
-        _ => number(text).map(|number| number.clamp(-1e300, 1e300).into()),
-    }
+    let number = number(text)?;
+    let whole = text.trim_start_matches('+');
+    let whole = whole
+        .split_once('.')
+        .filter(|(_, rest)| rest.bytes().all(|digit| digit == b'0'))
+        .map_or(whole, |(digits, _)| digits);
+    let is_whole = whole.trim_start_matches('-').bytes().all(|digit| digit.is_ascii_digit());
+    let is_large = number.abs() >= EXACT_IN_A_DOUBLE && number.abs() < LARGEST_INTEGER;
+    Some(if is_whole && is_large {
+        whole.into()
+    } else {
+        number.clamp(-LARGEST_INTEGER, LARGEST_INTEGER).into()
+    })
 }
 
 fn floating(text: &str) -> Option<Value> {
@@ -136,9 +185,20 @@ fn time_of_day(text: &str) -> Option<i128> {
 fn duration(text: &str) -> Option<i128> {
     let duration = match number(text) {
         Some(seconds) => SignedDuration::try_from_secs_f64(seconds),
-        None => text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours()),
+        None => match text.parse::<Span>() {
+            Ok(span) => span.to_duration(SpanRelativeTo::days_are_24_hours()),
+            Err(_) => SignedDuration::try_from_secs_f64(fractional_days(text)? * 86_400.0),
+        },
     };
     Some(duration.ok()?.as_nanos())
+}
+
+/// ISO 8601 allows `P365.25D` and `P1.5W`, which jiff does not read.
+fn fractional_days(text: &str) -> Option<f64> {
+    let (sign, text) = text.strip_prefix('-').map_or((1.0, text), |rest| (-1.0, rest));
+    let text = text.strip_prefix('P')?;
+    let weeks = || Some(7.0 * number(text.strip_suffix('W')?)?);
+    Some(sign * text.strip_suffix('D').and_then(number).or_else(weeks)?)
 }
 
 #[cfg(test)]
@@ -164,6 +224,8 @@ mod tests {
     #[test]
     fn keeps_a_large_integer_exact() {
         assert_eq!(integer("9007199254740993"), Some(json!("9007199254740993")));
+        assert_eq!(integer("-9007199254740993.0"), Some(json!("-9007199254740993")));
+        assert_eq!(integer(&"9".repeat(50)), Some(json!("9".repeat(50))));
         assert_eq!(integer("2.5"), Some(json!(2.5)));
         assert_eq!(integer("NaN"), None);
     }
@@ -173,5 +235,8 @@ mod tests {
         for text in ["86400", "PT86400S", "P1D", "24:00:00"] {
             assert_eq!(duration(text), Some(86_400 * SECOND), "{text}");
         }
+        assert_eq!(duration("-P1.5D"), Some(-129_600 * SECOND));
+        assert_eq!(duration("P0.5W"), duration("PT84H"));
+        assert_eq!(duration("P1M"), None);
     }
 }

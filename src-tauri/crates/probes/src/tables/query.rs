@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use session::{Error, ErrorCode, Result, Session, did_you_mean};
 use tokio_util::sync::CancellationToken;
 
-use super::{ColumnKind, Schema, TABLES, operand};
+use super::{ColumnKind, Meaning, Schema, TABLES, operand};
 
 /// How many columns a query shows when it names none.
 const MOST_DEFAULT_COLUMNS: usize = 100;
@@ -82,11 +82,15 @@ pub struct Sort {
 pub struct Page {
     #[serde(skip)]
     pub columns: Vec<(String, ColumnKind)>,
+    #[serde(skip)]
+    pub schemas: Vec<Schema>,
     /// With those that a very wide table leaves out.
     #[serde(skip)]
     pub total_columns: usize,
     pub rows: Vec<Vec<Value>>,
     pub total_rows: usize,
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -98,8 +102,7 @@ struct Description {
 
 /// A column that can be sorted by and shown.
 struct Output {
-    name: String,
-    kind: ColumnKind,
+    schema: Schema,
     /// How the session finds it: by name, or by position in a grouped table.
     address: Value,
     /// For an aggregate, the column that it sums up.
@@ -126,7 +129,7 @@ pub async fn query(
     let outputs = if query.is_grouped() { query.grouped_outputs(&table)? } else { table.outputs() };
     let sort = query.sort.iter().map(|sort| {
         let key = find_output(&outputs, &sort.column)?;
-        check_comparable(&key.name, key.kind, "sorted")?;
+        key.schema.check_ordered("sorted")?;
         Ok(json!({"column": key.address, "descending": sort.descending}))
     });
     let sort = sort.collect::<Result<Vec<_>>>()?;
@@ -149,11 +152,14 @@ pub async fn query(
         "limit": query.limit.min(most_rows),
         "max_characters": max_characters,
     });
-    Ok(Page {
-        columns: shown.iter().map(|output| (output.name.clone(), output.kind)).collect(),
-        total_columns: if shows_leading { table.num_columns } else { shown.len() },
-        ..TABLES.call(session, "query", arguments, cancel).await?
-    })
+    let mut page: Page = TABLES.call(session, "query", arguments, cancel).await?;
+    page.schemas = shown.iter().map(|output| output.schema.clone()).collect();
+    page.columns = page.schemas.iter().map(|schema| (schema.name.clone(), schema.kind)).collect();
+    page.total_columns = if shows_leading { table.num_columns } else { shown.len() };
+    let unit_note =
+        |filter: &Filter| operand::unit_note(filter, table.schema(&filter.column).ok()?);
+    page.notes.extend(query.filters.iter().filter_map(unit_note));
+    Ok(page)
 }
 
 impl Query {
@@ -173,29 +179,26 @@ impl Query {
 
     fn grouped_outputs(&self, table: &Description) -> Result<Vec<Output>> {
         let mut outputs: Vec<Output> = Vec::new();
-        let mut add = |wanted: String, kind, source| {
-            let mut name = wanted.clone();
+        let mut add = |mut schema: Schema, source| {
+            let wanted = schema.name.clone();
             for repeat in 1.. {
-                if outputs.iter().all(|output| output.name != name) {
+                if outputs.iter().all(|output| output.schema.name != schema.name) {
                     break;
                 }
-                name = format!("{wanted}.{repeat}");
+                schema.name = format!("{wanted}.{repeat}");
             }
-            outputs.push(Output { name, kind, address: outputs.len().into(), source });
+            outputs.push(Output { schema, address: outputs.len().into(), source });
         };
         for name in &self.group_by {
-            let kind = table.schema(name)?.kind;
-            check_comparable(name, kind, "grouped")?;
-            add(name.clone(), kind, None);
+            let key = table.schema(name)?;
+            key.check_comparable("grouped")?;
+            add(key.clone(), None);
         }
         for Aggregate { column, function } in &self.aggregates {
             match column {
-                Some(name) => {
-                    let kind = function.result_kind(table.schema(name)?)?;
-                    add(format!("{function}_{name}"), kind, column.clone());
-                }
+                Some(name) => add(function.result(table.schema(name)?)?, column.clone()),
                 None if *function == Function::Count => {
-                    add(function.to_string(), ColumnKind::Integer, None);
+                    add(figure(function.to_string(), ColumnKind::Integer), None);
                 }
                 None => {
                     return Err(Error::invalid_argument(format!(
@@ -216,10 +219,9 @@ impl Description {
 
     fn outputs(&self) -> Vec<Output> {
         let schemas = self.leading.iter().chain(&self.wanted);
-        let output = |Schema { name, kind, .. }: &Schema| Output {
-            name: name.clone(),
-            kind: *kind,
-            address: name.as_str().into(),
+        let output = |schema: &Schema| Output {
+            schema: schema.clone(),
+            address: schema.name.as_str().into(),
             source: None,
         };
         schemas.map(output).collect()
@@ -227,28 +229,50 @@ impl Description {
 }
 
 impl Function {
-    fn result_kind(self, Schema { name, kind, .. }: &Schema) -> Result<ColumnKind> {
+    fn result(self, source: &Schema) -> Result<Schema> {
         use ColumnKind::{Boolean, Decimal, Floating, Integer, Interval, Object};
-        match (self, *kind) {
-            (Self::Count, _) => Ok(Integer),
-            (_, Object) => Err(not_comparable(name, "aggregated, except by `count`")),
-            (Self::Distinct, _) | (Self::Sum, Boolean | Integer) => Ok(Integer),
-            (Self::Min | Self::Max, _) | (_, Interval) => Ok(*kind),
-            (_, Boolean | Integer | Floating | Decimal) => Ok(Floating),
-            _ => Err(Error::invalid_argument(format!(
-                "`{self}` needs numbers, and `{name}` is a {kind} column. \
-                 Use count, distinct, min or max."
-            ))),
-        }
+        let name = format!("{self}_{}", source.name);
+        let kind = match (self, source.kind) {
+            (Self::Count, _) => return Ok(figure(name, Integer)),
+            (Self::Distinct, _) => {
+                source.check_comparable("aggregated, except by `count`,")?;
+                return Ok(figure(name, Integer));
+            }
+            (Self::Min | Self::Max, _) => {
+                source.check_ordered(&format!("aggregated by `{self}`"))?;
+                let meaning = Meaning { label: None, levels: None, ..source.meaning.clone() };
+                return Ok(Schema { name, meaning, ..source.clone() });
+            }
+            (_, Object) => return Err(source.refusal(&format!("aggregated by `{self}`"))),
+            (Self::Sum, Boolean | Integer) => Integer,
+            (Self::Sum, Decimal) => Decimal,
+            (_, Interval) => return Ok(figure(name, Interval)),
+            (_, Boolean | Integer | Floating | Decimal) => Floating,
+            (_, kind) => {
+                return Err(Error::invalid_argument(format!(
+                    "`{self}` needs numbers, and `{}` is a {kind} column. \
+                     Use count, distinct, min or max.",
+                    source.name
+                )));
+            }
+        };
+        let meaning = Meaning { unit: source.meaning.unit.clone(), ..Meaning::default() };
+        Ok(Schema { meaning, ..figure(name, kind) })
     }
+}
+
+/// A computed column.
+fn figure(name: String, kind: ColumnKind) -> Schema {
+    let (type_name, meaning) = Default::default();
+    Schema { name, position: 0, kind, type_name, time_zone: None, error: None, meaning }
 }
 
 /// An aggregate also answers to the name of its column, if no other aggregate shares it.
 fn find_output<'a>(outputs: &'a [Output], name: &str) -> Result<&'a Output> {
     let mut of_source = outputs.iter().filter(|output| output.source.as_deref() == Some(name));
     let only_one = of_source.next().filter(|_| of_source.next().is_none());
-    outputs.iter().find(|output| output.name == name).or(only_one).ok_or_else(|| {
-        let names: Vec<_> = outputs.iter().map(|output| output.name.as_str()).collect();
+    outputs.iter().find(|output| output.schema.name == name).or(only_one).ok_or_else(|| {
+        let names: Vec<_> = outputs.iter().map(|output| output.schema.name.as_str()).collect();
         let message = format!(
             "The grouped result has no column `{name}`. Its columns: `{}`.{}",
             names.join("`, `"),
@@ -256,14 +280,4 @@ fn find_output<'a>(outputs: &'a [Output], name: &str) -> Result<&'a Output> {
         );
         Error::new(ErrorCode::ColumnNotFound, message)
     })
-}
-
-pub(super) fn check_comparable(name: &str, kind: ColumnKind, verb: &str) -> Result<()> {
-    if kind == ColumnKind::Object { Err(not_comparable(name, verb)) } else { Ok(()) }
-}
-
-fn not_comparable(name: &str, verb: &str) -> Error {
-    Error::invalid_argument(format!(
-        "`{name}` holds nested or mixed values, which cannot be {verb}. Use positron_evaluate."
-    ))
 }
