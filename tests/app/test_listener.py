@@ -73,6 +73,11 @@ def test_a_session_header_from_before_a_restart_is_harmless(app):
     assert result.code == "NO_ACTIVE_RUNTIME"
 
 
+@pytest.mark.parametrize("path, status", [("/mcp/", 200), ("/mcp//", 200), ("/mcp/x", 404)])
+def test_only_slashes_may_follow_the_path(shared_app, path, status):
+    assert fetch(shared_app, path=path).status == status
+
+
 def test_curls_default_accept_header_will_do(shared_app):
     assert fetch(shared_app, headers={"Accept": "*/*"}).status == 200
 
@@ -116,6 +121,7 @@ def test_only_post_is_served(shared_app, method):
         ({**LIST_TOOLS, "params": [1]}, -32602, "`params`"),
         ({**LIST_TOOLS, "method": "tools/call"}, -32602, "`params.name`"),
         ({**tool_call("x"), "params": {"name": "x", "arguments": "{}"}}, -32602, "arguments`"),
+        pytest.param("[" * 65 + "]" * 65, -32600, "more than 64 levels", id="just too deep"),
         pytest.param("[" * 100_000, -32600, "more than 64 levels", id="deep"),
     ],
 )

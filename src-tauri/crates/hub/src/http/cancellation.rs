@@ -14,33 +14,33 @@ use tokio_util::sync::CancellationToken;
 use crate::sockets::{self, Connection};
 
 /// How late a client's cancellation may trail the end of its call.
-const CROSSING_TIME: Duration = Duration::from_secs(5);
+const RACE_WINDOW: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(super) struct CallsInFlight {
-    calls: Mutex<Vec<Call>>,
+    calls: Mutex<Vec<InFlight>>,
 }
 
 #[derive(Clone)]
-struct Call {
+struct InFlight {
     id: String,
     /// Carries one request at a time, so it tells calls with one id apart.
     connection: Connection,
     cancel: CancellationToken,
     /// When another call with this id last ended. A cancellation may have been meant for that one.
-    namesake_ended: Option<Instant>,
+    same_id_ended: Option<Instant>,
 }
 
 impl CallsInFlight {
     pub async fn cancel(&self, id: &str, sender: Connection) {
-        let namesakes: Vec<_> =
+        let same_id: Vec<_> =
             self.calls.lock().iter().filter(|call| call.id == id).cloned().collect();
-        if namesakes.is_empty() {
+        if same_id.is_empty() {
             return;
         }
         let Some(process) = sockets::client_process(sender).await else { return };
         let mut own = Vec::new();
-        for call in namesakes {
+        for call in same_id {
             match sockets::client_process(call.connection).await {
                 Some(caller) if caller != process => {}
                 Some(_) => own.push(call),
@@ -49,7 +49,7 @@ impl CallsInFlight {
             }
         }
         if let [call] = own.as_slice()
-            && call.namesake_ended.is_none_or(|ended| ended.elapsed() > CROSSING_TIME)
+            && call.same_id_ended.is_none_or(|ended| ended.elapsed() > RACE_WINDOW)
         {
             call.cancel.cancel();
         }
@@ -59,7 +59,7 @@ impl CallsInFlight {
         let mut calls = self.calls.lock();
         calls.retain(|call| call.id != id || call.connection != connection);
         for call in calls.iter_mut().filter(|call| call.id == id) {
-            call.namesake_ended = Some(Instant::now());
+            call.same_id_ended = Some(Instant::now());
         }
     }
 }
@@ -76,11 +76,11 @@ pub(super) struct Cancellable {
 impl ToolService for Cancellable {
     async fn call_tool(&self, call: ToolCall, control: CallControl) -> ToolResult {
         let cancel = control.cancel.child_token();
-        self.in_flight.calls.lock().push(Call {
+        self.in_flight.calls.lock().push(InFlight {
             id: self.id.clone(),
             connection: self.connection,
             cancel: cancel.clone(),
-            namesake_ended: None,
+            same_id_ended: None,
         });
         let _listed = Listed(self);
         self.tools.call_tool(call, CallControl { cancel, ..control }).await

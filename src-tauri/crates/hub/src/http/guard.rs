@@ -1,40 +1,45 @@
 //! Who may call. Every request passes here before its body is read.
 
-use hyper::header::{AUTHORIZATION, HOST, HeaderName, ORIGIN};
-use hyper::http::request::Parts;
-use hyper::{HeaderMap, StatusCode};
+use axum::Extension;
+use axum::extract::{self, Request};
+use axum::http::header::{AUTHORIZATION, HOST, HeaderName, ORIGIN};
+use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::Next;
+use axum::response::Response;
 use os::Home;
 use subtle::ConstantTimeEq;
 
+use super::Peer;
 use super::refusal::Refusal;
 use crate::sockets::Owner;
 use crate::state::State;
 
 const LOOPBACK_NAMES: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
-pub(super) struct Guard {
-    pub home: Home,
-    pub state: State,
-}
-
-impl Guard {
-    pub fn check(&self, request: &Parts, owner: Owner) -> Result<(), Refusal> {
-        let (require_same_user, require_token) =
-            self.state.read(|now| (now.settings.require_same_user, now.settings.require_token));
-        check_host_and_origin(&request.headers)?;
-        if require_same_user {
-            check_owner(owner)?;
-        }
-        // A 401 here would send clients off to an OAuth sign-in that does not exist.
-        let is_discovery = request.uri.path().contains("/.well-known/");
-        if require_token && !is_discovery {
-            // Read each time, so that a rotation holds at once, whoever made it.
-            let token = setup::token::load_or_create(&self.home)
-                .map_err(|error| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error.message))?;
-            check_token(&request.headers, &token)?;
-        }
-        Ok(())
+pub(super) async fn check(
+    extract::State((home, state)): extract::State<(Home, State)>,
+    Extension(peer): Extension<Peer>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
+    let (require_same_user, require_token) =
+        state.read(|now| (now.settings.require_same_user, now.settings.require_token));
+    check_host_and_origin(request.headers())?;
+    if require_same_user {
+        check_owner(peer.owner)?;
     }
+    // A 401 here would send clients off to an OAuth sign-in that does not exist.
+    if require_token && !request.uri().path().contains("/.well-known/") {
+        // Read each time, so that a rotation holds at once, whoever made it.
+        let token = setup::token::load_or_create(&home)
+            .map_err(|error| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error.message))?;
+        check_token(request.headers(), &token)?;
+    }
+    if peer.is_over_limit {
+        let message = "Too many connections are open, so nothing ran. Close some and retry.";
+        return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, message));
+    }
+    Ok(next.run(request).await)
 }
 
 fn check_host_and_origin(headers: &HeaderMap) -> Result<(), Refusal> {

@@ -1,16 +1,16 @@
 //! Reads a request's body within the limits, and says what is wrong with a bad one.
 
+use axum::body::{Body, Bytes, HttpBody};
+use axum::http::StatusCode;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use hyper::StatusCode;
-use hyper::body::{Body, Bytes, Incoming};
 use rmcp::model::ErrorCode;
 use serde_json::Value;
 
-use super::SEND_TIME;
+use super::READ_TIMEOUT;
 use super::refusal::Refusal;
 
-pub(super) const MOST_BODY_BYTES: usize = 4 << 20;
-const MOST_NESTING: usize = 64;
+pub(super) const MAX_BODY_BYTES: usize = 4 << 20;
+const MAX_NESTING: usize = 64;
 
 /// What the listener itself must know about a message. Ids are JSON text.
 #[derive(Debug, PartialEq)]
@@ -20,18 +20,18 @@ pub(super) enum Message {
     Other,
 }
 
-pub(super) async fn read(body: Incoming) -> Result<Bytes, Refusal> {
+pub(super) async fn read(body: Body) -> Result<Bytes, Refusal> {
     let too_large = || {
         let message = format!(
             "The request is larger than {} MiB. Put large data in a file and read it from there.",
-            MOST_BODY_BYTES >> 20
+            MAX_BODY_BYTES >> 20
         );
         Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message)
     };
-    if body.size_hint().lower() > MOST_BODY_BYTES as u64 {
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(SEND_TIME, Limited::new(body, MOST_BODY_BYTES).collect()).await {
+    match tokio::time::timeout(READ_TIMEOUT, Limited::new(body, MAX_BODY_BYTES).collect()).await {
         Ok(Ok(collected)) => Ok(collected.to_bytes()),
         Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
         Ok(Err(error)) => {
@@ -39,22 +39,24 @@ pub(super) async fn read(body: Incoming) -> Result<Bytes, Refusal> {
         }
         Err(_) => Err(Refusal::new(
             StatusCode::REQUEST_TIMEOUT,
-            format!("The request's body did not arrive within {} s.", SEND_TIME.as_secs()),
+            format!("The request's body did not arrive within {} s.", READ_TIMEOUT.as_secs()),
         )),
     }
 }
 
 pub(super) fn classify(body: &[u8]) -> Result<Message, Refusal> {
-    if nesting(body) > MOST_NESTING {
-        let message = format!("The request is nested more than {MOST_NESTING} levels deep.");
-        return Err(Refusal::bad_request(ErrorCode::INVALID_REQUEST, message));
-    }
-    let message: Value = serde_json::from_slice(body).map_err(|error| {
-        Refusal::bad_request(
-            ErrorCode::PARSE_ERROR,
-            format!("The body is not valid JSON: {error}."),
-        )
-    })?;
+    let message: Value = match serde_json::from_slice(body) {
+        Ok(message) if depth(&message) <= MAX_NESTING => message,
+        // serde_json gives up at twice our limit, and only its text tells that from bad syntax.
+        Err(error) if !error.to_string().starts_with("recursion limit") => {
+            let message = format!("The body is not valid JSON: {error}.");
+            return Err(Refusal::bad_request(ErrorCode::PARSE_ERROR, message));
+        }
+        _ => {
+            let message = format!("The request is nested more than {MAX_NESTING} levels deep.");
+            return Err(Refusal::bad_request(ErrorCode::INVALID_REQUEST, message));
+        }
+    };
     if let Some((code, fault)) = fault(&message) {
         let request_id = message["id"].clone();
         return Err(Refusal { request_id, ..Refusal::bad_request(code, fault) });
@@ -94,21 +96,12 @@ fn fault(message: &Value) -> Option<(ErrorCode, &'static str)> {
     })
 }
 
-/// How deep the brackets go, found without building anything.
-fn nesting(json: &[u8]) -> usize {
-    let (mut depth, mut deepest, mut in_string) = (0_usize, 0, false);
-    let mut bytes = json.iter();
-    while let Some(byte) = bytes.next() {
-        match (in_string, byte) {
-            (true, b'\\') => _ = bytes.next(),
-            (_, b'"') => in_string = !in_string,
-            (false, b'[' | b'{') => depth += 1,
-            (false, b']' | b'}') => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        deepest = deepest.max(depth);
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
     }
-    deepest
 }
 
 #[cfg(test)]
@@ -130,21 +123,8 @@ mod tests {
         })
     }
 
-    fn depth(value: &Value) -> usize {
-        match value {
-            Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-            Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
-            _ => 0,
-        }
-    }
-
     proptest! {
         #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn nesting_is_the_depth_of_the_parsed_value(value in any_json()) {
-            prop_assert_eq!(nesting(value.to_string().as_bytes()), depth(&value));
-        }
 
         #[test]
         fn a_whole_call_passes_and_any_part_of_it_is_a_parse_error(

@@ -6,15 +6,15 @@ mod guard;
 mod message;
 mod refusal;
 
-use std::convert::Infallible;
 use std::io;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Extension;
 use hyper::server::conn::http1;
-use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -22,20 +22,19 @@ use tokio::task::{JoinHandle, JoinSet};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::endpoint::Endpoint;
-use self::refusal::Refusal;
 use crate::sockets::{self, Connection, Owner};
 
-const MOST_CONNECTIONS: usize = 128;
+const MAX_CONNECTIONS: usize = 128;
 /// Counted apart, so that other accounts cannot crowd the user out.
-const MOST_CONNECTIONS_OF_OTHERS: usize = 32;
+const MAX_CONNECTIONS_OF_OTHERS: usize = 32;
 /// Connections past the limit that are told so. Any more are just closed.
-const MOST_BEING_TURNED_AWAY: usize = 16;
-const MOST_HEADER_BYTES: usize = 64 << 10;
+const MAX_REFUSED_CONNECTIONS: usize = 16;
+const MAX_HEADER_BYTES: usize = 64 << 10;
 /// For a request's headers, for its body, and for an idle connection.
-const SEND_TIME: Duration = Duration::from_secs(10);
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const LINGER_TIME: Duration = Duration::from_secs(1);
 /// For the last replies to leave once the listener is closed.
-const CLOSE_TIME: Duration = Duration::from_secs(3);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
 const PAUSE_AFTER_FAULT: Duration = Duration::from_millis(100);
 
 pub(crate) struct Listener {
@@ -67,7 +66,7 @@ struct Peer {
 }
 
 async fn accept(socket: TcpListener, endpoint: Arc<Endpoint>, closing: CancellationToken) {
-    let places = Places::new();
+    let limits = Limits::new();
     let mut connections = JoinSet::new();
     while let Some(accepted) = closing.run_until_cancelled(socket.accept()).await {
         while connections.try_join_next().is_some() {}
@@ -79,35 +78,29 @@ async fn accept(socket: TcpListener, endpoint: Arc<Endpoint>, closing: Cancellat
         let Ok(server) = stream.local_addr() else { continue };
         let connection = Connection { client, server };
         let owner = sockets::owner(connection).await;
-        let Some((place, is_over_limit)) = places.take(owner) else { continue };
+        let Some((permit, is_over_limit)) = limits.take(owner) else { continue };
         let peer = Peer { connection, owner, is_over_limit };
-        connections.spawn(serve(stream, peer, place, endpoint.clone(), closing.clone()));
+        connections.spawn(serve(stream, peer, permit, endpoint.clone(), closing.clone()));
     }
     drop(socket);
-    let _ = tokio::time::timeout(CLOSE_TIME, connections.join_all()).await;
+    let _ = tokio::time::timeout(CLOSE_TIMEOUT, connections.join_all()).await;
 }
 
 async fn serve(
     mut stream: TcpStream,
     peer: Peer,
-    _place: OwnedSemaphorePermit,
+    _permit: OwnedSemaphorePermit,
     endpoint: Arc<Endpoint>,
     closing: CancellationToken,
 ) {
     let _ = stream.set_nodelay(true);
-    let service = service_fn(|request| {
-        let endpoint = endpoint.clone();
-        async move {
-            let answer = endpoint.answer(request, peer).await;
-            Ok::<_, Infallible>(answer.unwrap_or_else(Refusal::into_response))
-        }
-    });
+    let service = TowerToHyperService::new(endpoint.0.clone().layer(Extension(peer)));
     {
         let mut http = std::pin::pin!(
             http1::Builder::new()
                 .timer(TokioTimer::new())
-                .header_read_timeout(SEND_TIME)
-                .max_buf_size(MOST_HEADER_BYTES)
+                .header_read_timeout(READ_TIMEOUT)
+                .max_buf_size(MAX_HEADER_BYTES)
                 .keep_alive(!peer.is_over_limit)
                 .serve_connection(TokioIo::new(&mut stream), service)
         );
@@ -123,26 +116,26 @@ async fn serve(
     let _ = tokio::time::timeout(LINGER_TIME, tokio::io::copy(&mut stream, &mut nowhere)).await;
 }
 
-struct Places {
+struct Limits {
     own: Arc<Semaphore>,
     others: Arc<Semaphore>,
-    turned_away: Arc<Semaphore>,
+    refused: Arc<Semaphore>,
 }
 
-impl Places {
+impl Limits {
     fn new() -> Self {
-        let [own, others, turned_away] =
-            [MOST_CONNECTIONS, MOST_CONNECTIONS_OF_OTHERS, MOST_BEING_TURNED_AWAY]
+        let [own, others, refused] =
+            [MAX_CONNECTIONS, MAX_CONNECTIONS_OF_OTHERS, MAX_REFUSED_CONNECTIONS]
                 .map(|size| Arc::new(Semaphore::new(size)));
-        Self { own, others, turned_away }
+        Self { own, others, refused }
     }
 
-    /// A place, and whether it serves only to say that the limit is reached.
+    /// A permit, and whether it serves only to say that the limit is reached.
     fn take(&self, owner: Owner) -> Option<(OwnedSemaphorePermit, bool)> {
         let pool = if owner.counts_as_the_user() { &self.own } else { &self.others };
         match pool.clone().try_acquire_owned() {
-            Ok(place) => Some((place, false)),
-            Err(_) => Some((self.turned_away.clone().try_acquire_owned().ok()?, true)),
+            Ok(permit) => Some((permit, false)),
+            Err(_) => Some((self.refused.clone().try_acquire_owned().ok()?, true)),
         }
     }
 }
