@@ -13,19 +13,21 @@ use crate::{notices, visible};
 /// How far past a taken port we look for a free one, before we let the system choose.
 const NEAR_PORTS: u16 = 100;
 
+#[derive(Default)]
 pub(crate) struct Serving {
     listener: Option<Listener>,
     /// From `--port`.
     pub port_override: Option<u16>,
     /// What port 0 gave. A restart takes it again if it can, so that agents keep their way in.
     picked_port: Option<u16>,
+    last_port: Option<u16>,
     /// False until the settings file has been read without a fault. Nothing is served till then.
     pub has_settings: bool,
 }
 
 impl Serving {
     pub fn new(port_override: Option<u16>) -> Self {
-        Self { listener: None, port_override, picked_port: None, has_settings: false }
+        Self { port_override, ..Self::default() }
     }
 
     pub fn port_in_use(&self) -> Option<u16> {
@@ -59,16 +61,16 @@ impl Core {
             Err(error) => return Err(self.report_unusable(port, &error).await),
         };
         let endpoint = setup::endpoint(listener.port);
+        // The first-run notice names the address.
+        if serving.last_port.replace(listener.port) != Some(listener.port) {
+            self.state.withdraw(NoticeKind::FirstRun);
+        }
         serving.listener = Some(listener);
         tracing::info!(endpoint, "listening");
         self.state.withdraw(NoticeKind::PortTaken);
         self.state.update(|snapshot| {
             snapshot.endpoint = Some(endpoint.clone());
             snapshot.listen_error = None;
-            // Its address is out of date if the port has changed since.
-            snapshot.notices.retain(|notice| {
-                notice.kind != NoticeKind::FirstRun || notice.body.contains(&endpoint)
-            });
         });
         if self.milestones.reach(Milestone::FirstRunShown) {
             self.state.post(notices::first_run(&endpoint));

@@ -15,7 +15,7 @@ use crate::notices;
 use crate::serving::Serving;
 
 /// An editor saves in several steps, and between them the file is missing or half written.
-const SETTLE_TIME: Duration = Duration::from_millis(100);
+const DEBOUNCE: Duration = Duration::from_millis(100);
 
 impl Core {
     /// The watch is in place when this returns, so no edit falls between it and the first read.
@@ -25,9 +25,9 @@ impl Core {
         let mut watch = Watch::start(&core.options.home.settings_file(), touched.clone());
         async move {
             while core.ending.run_until_cancelled(touched.notified()).await.is_some() {
-                while tokio::time::timeout(SETTLE_TIME, touched.notified()).await.is_ok() {}
+                while tokio::time::timeout(DEBOUNCE, touched.notified()).await.is_ok() {}
                 let file = core.options.home.settings_file();
-                if watch.places != places_of(&file) {
+                if watch.paths != watched_paths(&file) {
                     watch = Watch::start(&file, touched.clone());
                 }
                 core.reload_settings().await;
@@ -139,26 +139,26 @@ fn still_in_force(key: &str) -> String {
 }
 
 struct Watch {
-    places: BTreeSet<PathBuf>,
+    paths: BTreeSet<PathBuf>,
     _watcher: Option<RecommendedWatcher>,
 }
 
 impl Watch {
     fn start(file: &Path, touched: Arc<Notify>) -> Self {
-        let places = places_of(file);
-        let watcher = watcher(&places, touched)
+        let paths = watched_paths(file);
+        let watcher = watcher(&paths, touched)
             .inspect_err(|error| tracing::warn!(%error, "edits of the settings will not be seen"));
-        Self { places, _watcher: watcher.ok() }
+        Self { paths, _watcher: watcher.ok() }
     }
 }
 
 /// The file, and the one behind it if it is a link.
-fn places_of(file: &Path) -> BTreeSet<PathBuf> {
+fn watched_paths(file: &Path) -> BTreeSet<PathBuf> {
     let target = file.is_symlink().then(|| file.canonicalize().ok()).flatten();
     target.into_iter().chain([file.to_owned()]).collect()
 }
 
-/// Watches the folders, because an atomic save replaces the file itself.
+/// Watches the folders, because an atomic save repaths the file itself.
 fn watcher(files: &BTreeSet<PathBuf>, touched: Arc<Notify>) -> notify::Result<RecommendedWatcher> {
     let names: Vec<_> =
         files.iter().filter_map(|file| Some(file.file_name()?.to_owned())).collect();

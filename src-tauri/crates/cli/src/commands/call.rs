@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use link::Client;
 use os::Home;
 use serde_json::{Map, Value};
@@ -81,7 +82,7 @@ fn report_images(images: &[Image], folder: Option<&Path>) -> anyhow::Result<()> 
 
 /// Under the first number that is free, so that no file is overwritten.
 fn save(image: &Image, folder: &Path) -> anyhow::Result<PathBuf> {
-    let bytes = base64::prelude::BASE64_STANDARD_NO_PAD.decode(image.data.trim_end_matches('='))?;
+    let bytes = STANDARD_PAD_INDIFFERENT.decode(&image.data)?;
     let extension = if image.mime_type == "image/jpeg" { "jpg" } else { "png" };
     let mut names = (1..).map(|number| folder.join(format!("plot-{number}.{extension}")));
     let file = names.find(|file| file.symlink_metadata().is_err()).context("No name is free")?;

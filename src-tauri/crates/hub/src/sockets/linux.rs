@@ -1,9 +1,11 @@
 //! Linux: `sock_diag`, which finds one socket in microseconds, and else `/proc/net`.
 
 use std::fs;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 
+use procfs_core::net::{TcpNetEntries, TcpNetEntry, TcpState};
+use procfs_core::{ExplicitSystemInfo, FromReadSI};
 use rustix::net::{AddressFamily, RecvFlags, SendFlags, SocketFlags, SocketType, netlink};
 
 use super::{Connection, Holder, Owner, Process};
@@ -12,21 +14,11 @@ const SOCK_DIAG_BY_FAMILY: u16 = 20;
 const NLM_F_REQUEST: u16 = 1;
 const AF_INET: u8 = 2;
 const IPPROTO_TCP: u8 = 6;
-const TCP_LISTEN: u8 = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 struct Socket {
     uid: u32,
     inode: u64,
-}
-
-/// A line of `/proc/net/tcp` or `tcp6`.
-#[derive(Debug, PartialEq)]
-struct Row {
-    local: SocketAddr,
-    remote: SocketAddr,
-    is_listening: bool,
-    socket: Socket,
 }
 
 pub(super) fn owner(connection: Connection) -> Owner {
@@ -38,13 +30,13 @@ pub(super) fn client_process(connection: Connection) -> Option<u32> {
 }
 
 pub(super) fn holder(port: u16) -> Holder {
-    let is_in_the_way = |row: &Row| {
-        let ip = row.local.ip();
-        row.is_listening
-            && row.local.port() == port
+    let is_in_the_way = |row: &TcpNetEntry| {
+        let ip = row.local_address.ip().to_canonical();
+        row.state == TcpState::Listen
+            && row.local_address.port() == port
             && (ip == Ipv4Addr::LOCALHOST || ip.is_unspecified())
     };
-    let Some(Row { socket, .. }) = rows().find(is_in_the_way) else { return Holder::default() };
+    let Some(socket) = find_in_tables(is_in_the_way) else { return Holder::default() };
     let process = socket.process_id().and_then(|id| {
         let name = fs::read_to_string(format!("/proc/{id}/comm")).ok()?;
         Some(Process { id, name: name.trim_end().to_owned() })
@@ -54,7 +46,7 @@ pub(super) fn holder(port: u16) -> Holder {
 
 fn client_socket(connection: Connection) -> Option<Socket> {
     // A socket that its process has closed has no inode, and is listed as root's whoever made it.
-    diagnose(connection).or_else(|| listed(connection)).filter(|socket| socket.inode != 0)
+    sock_diag(connection).or_else(|| listed(connection)).filter(|socket| socket.inode != 0)
 }
 
 impl Socket {
@@ -81,7 +73,7 @@ impl Socket {
 }
 
 /// The layouts are `nlmsghdr`, `inet_diag_req_v2` and `inet_diag_msg` of sock_diag(7).
-fn diagnose(connection: Connection) -> Option<Socket> {
+fn sock_diag(connection: Connection) -> Option<Socket> {
     let (SocketAddr::V4(client), SocketAddr::V4(server)) = (connection.client, connection.server)
     else {
         return None;
@@ -113,46 +105,27 @@ fn diagnose(connection: Connection) -> Option<Socket> {
 }
 
 fn listed(Connection { client, server }: Connection) -> Option<Socket> {
-    rows().find(|row| row.local == client && row.remote == server).map(|row| row.socket)
+    let canonical = |it: SocketAddr| SocketAddr::new(it.ip().to_canonical(), it.port());
+    find_in_tables(|row| [row.local_address, row.remote_address].map(canonical) == [client, server])
 }
 
-fn rows() -> impl Iterator<Item = Row> {
-    ["/proc/net/tcp", "/proc/net/tcp6"].into_iter().flat_map(|table| {
-        let text = fs::read_to_string(table).unwrap_or_default();
-        text.lines().filter_map(parse_row).collect::<Vec<_>>()
-    })
-}
-
-fn parse_row(line: &str) -> Option<Row> {
-    let fields: Vec<_> = line.split_whitespace().collect();
-    let [_, local, remote, state, _, _, _, uid, _, inode, ..] = fields[..] else { return None };
-    Some(Row {
-        local: parse_address(local)?,
-        remote: parse_address(remote)?,
-        is_listening: u8::from_str_radix(state, 16).ok()? == TCP_LISTEN,
-        socket: Socket { uid: uid.parse().ok()?, inode: inode.parse().ok()? },
-    })
-}
-
-/// The kernel prints an address as 32-bit words in the machine's byte order.
-fn parse_address(text: &str) -> Option<SocketAddr> {
-    let (words, port) = text.split_once(':')?;
-    let mut octets = Vec::new();
-    for start in (0..words.len()).step_by(8) {
-        octets.extend(u32::from_str_radix(words.get(start..start + 8)?, 16).ok()?.to_ne_bytes());
-    }
-    let ip = match <[u8; 4]>::try_from(octets) {
-        Ok(octets) => IpAddr::from(octets),
-        Err(octets) => Ipv6Addr::from(<[u8; 16]>::try_from(octets).ok()?).to_canonical(),
+fn find_in_tables(is_wanted: impl Fn(&TcpNetEntry) -> bool) -> Option<Socket> {
+    // The tables need only the byte order.
+    let system = ExplicitSystemInfo {
+        is_little_endian: cfg!(target_endian = "little"),
+        boot_time_secs: 0,
+        ticks_per_second: 0,
+        page_size: 0,
     };
-    Some(SocketAddr::new(ip, u16::from_str_radix(port, 16).ok()?))
+    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].into_iter();
+    let tables = tables.filter_map(|table| TcpNetEntries::from_file(table, &system).ok());
+    let row = tables.flat_map(|table| table.0).find(is_wanted)?;
+    Some(Socket { uid: row.uid, inode: row.inode })
 }
 
 #[cfg(test)]
 mod tests {
     use std::net::{TcpListener, TcpStream};
-
-    use proptest::prelude::*;
 
     use super::*;
 
@@ -162,7 +135,7 @@ mod tests {
         let server = listener.local_addr().unwrap();
         let stream = TcpStream::connect(server).unwrap();
         let connection = Connection { client: stream.local_addr().unwrap(), server };
-        assert_eq!(diagnose(connection).unwrap(), listed(connection).unwrap());
+        assert_eq!(sock_diag(connection).unwrap(), listed(connection).unwrap());
         drop(stream);
         assert_eq!(owner(connection), Owner::Unknown);
     }
@@ -172,30 +145,5 @@ mod tests {
         let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [client, server] = listeners.each_ref().map(|it| it.local_addr().unwrap());
         assert_eq!(owner(Connection { client, server }), Owner::Unknown);
-    }
-
-    fn printed(octets: &[u8], port: u16) -> String {
-        let words =
-            octets.as_chunks().0.iter().map(|it| format!("{:08X}", u32::from_ne_bytes(*it)));
-        format!("{}:{port:04X}", words.collect::<String>())
-    }
-
-    proptest! {
-        #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn reads_back_any_row(ip: [u8; 4], ports: [u16; 2], uid: u32, inode: u64) {
-            let local = printed(&ip, ports[0]);
-            let remote = printed(&Ipv4Addr::from(ip).to_ipv6_mapped().octets(), ports[1]);
-            let line = format!(" 3: {local} {remote} 0A 0:0 00:0 0 {uid:5} 0 {inode} 1 0 100");
-            let [local, remote] = ports.map(|port| SocketAddr::from((ip, port)));
-            let expected = Row { local, remote, is_listening: true, socket: Socket { uid, inode } };
-            prop_assert_eq!(parse_row(&line), Some(expected));
-        }
-
-        #[test]
-        fn a_malformed_address_is_no_address(text in "([0-9A-F]{0,7}|[0-9A-F]{7}é|[0-9A-F]{9,31}):1F") {
-            prop_assert_eq!(parse_address(&text), None);
-        }
     }
 }
