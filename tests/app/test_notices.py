@@ -1,4 +1,5 @@
 import json
+import socket
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,24 @@ def test_the_copied_setup_is_the_one_that_the_command_prints(tmp_path, display, 
         copied = View(app.start()).command("copy_setup", agent="codex")["clipboard"]
         assert copied.endswith(ending)
         assert copied == app.cli("setup").stdout.strip()
+
+
+def test_a_port_taken_while_the_server_is_stopped_is_not_copied(tmp_path):
+    with App(tmp_path, env={"DISPLAY": ":0"}, auto_start=False) as app:
+        view = View(app.start(listening=False))
+        assert view.command("copy_setup", agent="codex")["clipboard"].endswith(app.endpoint)
+        with socket.create_server(("127.0.0.1", port_of(app))):
+            copied = view.command("copy_setup", agent="codex")["clipboard"]
+            assert copied.endswith(" stdio")
+            assert copied == app.cli("setup").stdout.strip()
+
+
+def test_the_first_run_notice_lasts_as_long_as_its_address(app, view):
+    view.command("restart")
+    assert app.endpoint in view.notice("first_run")["body"]
+    app.configure("port", free_port())
+    view.command("restart")
+    assert view.notice("first_run") is None
 
 
 def test_the_checklist_ticks_itself(app, view):

@@ -1,7 +1,7 @@
 //! The texts that the user copies, each with what to do next.
 
 use session::{Agent, Error, Reply, Result};
-use setup::{Registration, Transport};
+use setup::{NoEndpoint, Registration, Transport};
 
 use crate::lifecycle::Core;
 use crate::notices;
@@ -16,9 +16,8 @@ impl Core {
         Ok(copied(endpoint, [next_step]))
     }
 
-    /// A host with no display often has many accounts, and they cannot all have the one port.
     pub async fn copy_setup(&self, agent: Agent) -> Result<Reply> {
-        if self.options.has_tray || os::has_display() {
+        if self.options.has_tray || setup::prefers_http() {
             return self.copy_port_setup(agent).await;
         }
         Ok(copy(self.registration(agent, Transport::Stdio), None).await)
@@ -27,8 +26,8 @@ impl Core {
     /// For the address that the listener has, or will have when it is started.
     pub async fn copy_port_setup(&self, agent: Agent) -> Result<Reply> {
         let (in_use, next) = self.ports().await;
-        // The address of a taken port would send the agent to someone else's server.
-        if self.state.read(|snapshot| snapshot.listen_error.is_some()) {
+        let usable = self.state.read(|now| setup::usable_endpoint(Some(now), next));
+        if matches!(usable, Err(NoEndpoint::CouldNotListen | NoEndpoint::PortTaken)) {
             return Ok(copy(self.registration(agent, Transport::Stdio), None).await);
         }
         let remark = match in_use {
@@ -64,13 +63,9 @@ impl Core {
     }
 
     pub fn registration_at(&self, agent: Agent, port: u16) -> Result<Registration> {
-        Ok(self.registration(agent, self.http_transport(setup::endpoint(port))?))
-    }
-
-    fn http_transport(&self, endpoint: String) -> Result<Transport> {
-        let is_required = self.settings.borrow().require_token;
-        let token = is_required.then(|| setup::token::load_or_create(&self.options.home));
-        Ok(Transport::Http { endpoint, token: token.transpose()? })
+        let settings = self.settings.borrow().clone();
+        let transport = Transport::http(&self.options.home, &settings, setup::endpoint(port))?;
+        Ok(self.registration(agent, transport))
     }
 
     pub fn registration(&self, agent: Agent, transport: Transport) -> Registration {

@@ -12,5 +12,8 @@ mod shell;
 pub mod skill;
 pub mod token;
 
-pub use registration::{CODEX_RECOMMENDED_KEYS, Registration, Transport, endpoint};
+pub use registration::{
+    CODEX_RECOMMENDED_KEYS, NoEndpoint, Registration, Transport, endpoint, prefers_http,
+    usable_endpoint,
+};
 pub use shell::Shell;

@@ -2,6 +2,7 @@
 
 mod commands;
 mod config;
+mod transport;
 
 use std::path::Path;
 
@@ -9,16 +10,12 @@ use os::{HOME_VARIABLE, Home};
 use session::Agent;
 
 pub use self::config::CODEX_RECOMMENDED_KEYS;
+pub use self::transport::{NoEndpoint, Transport, endpoint, prefers_http, usable_endpoint};
 use crate::agent_files::{self, Entry};
 use crate::{Shell, programs};
 
 /// The keys by which agents say where a server is. A new entry is meant to replace these.
 const ADDRESS_KEYS: [&str; 5] = ["type", "url", "httpUrl", "command", "args"];
-
-/// The address at which the app serves MCP when it listens on `port`.
-pub fn endpoint(port: u16) -> String {
-    format!("http://127.0.0.1:{port}/mcp")
-}
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Registration {
@@ -26,17 +23,6 @@ pub struct Registration {
     /// The `client_entry` setting. The workbench adds `-workbench` to it.
     pub entry: String,
     pub transport: Transport,
-}
-
-#[derive(Clone, PartialEq, Eq)]
-pub enum Transport {
-    /// Claude Desktop cannot reach a local address, so it gets `Stdio` in its place.
-    Http {
-        endpoint: String,
-        token: Option<String>,
-    },
-    Stdio,
-    Workbench,
 }
 
 impl Registration {

@@ -1,12 +1,9 @@
 //! `setup` and `skill install`.
 
-use std::io::ErrorKind;
-use std::net::{Ipv4Addr, TcpListener};
-
 use anyhow::bail;
 use os::Home;
 use session::{Agent, Settings, Snapshot};
-use setup::{Registration, Transport};
+use setup::{NoEndpoint, Registration, Transport};
 
 use super::refreshed_snapshot;
 use crate::arguments::{Setup, Skill};
@@ -42,19 +39,19 @@ fn transport(
     if arguments.workbench {
         return Ok(Transport::Workbench);
     }
-    // A host with no display often has many accounts, and they cannot all have the one port.
-    if arguments.stdio || !(arguments.http || os::has_display()) {
+    if arguments.stdio || !(arguments.http || setup::prefers_http()) {
         return Ok(Transport::Stdio);
     }
-    let obstacle = match endpoint(settings, snapshot) {
+    let obstacle = match setup::usable_endpoint(snapshot, settings.port) {
         _ if arguments.client.0 == Agent::ClaudeDesktop => "Claude Desktop cannot use local HTTP.",
-        Err(obstacle) => obstacle,
+        Err(NoEndpoint::CouldNotListen) => "The app could not get its port.",
+        Err(NoEndpoint::PortZero) => "`port` is 0, so there is no address until the app listens.",
+        Err(NoEndpoint::PortTaken) => "Another program is using the app's port.",
         Ok(endpoint) => {
             if settings.port == 0 {
                 output::warn(["`port` is 0, so this address will not last. `--stdio` needs none."]);
             }
-            let token = settings.require_token.then(|| setup::token::load_or_create(home));
-            return Ok(Transport::Http { endpoint, token: token.transpose()? });
+            return Ok(Transport::http(home, settings, endpoint)?);
         }
     };
     if arguments.http {
@@ -62,24 +59,6 @@ fn transport(
     }
     output::tell(format!("{obstacle} So this uses stdio."));
     Ok(Transport::Stdio)
-}
-
-fn endpoint(settings: &Settings, snapshot: Option<&Snapshot>) -> Result<String, &'static str> {
-    match snapshot {
-        Some(Snapshot { endpoint: Some(endpoint), .. }) => Ok(endpoint.clone()),
-        // Its address would send the agent to someone else's server.
-        Some(Snapshot { listen_error: Some(_), .. }) => Err("The app could not get its port."),
-        _ if settings.port == 0 => {
-            Err("`port` is 0, so there is no address until the app listens.")
-        }
-        _ if is_taken(settings.port) => Err("Another program is using the app's port."),
-        _ => Ok(setup::endpoint(settings.port)),
-    }
-}
-
-fn is_taken(port: u16) -> bool {
-    TcpListener::bind((Ipv4Addr::LOCALHOST, port))
-        .is_err_and(|error| error.kind() == ErrorKind::AddrInUse)
 }
 
 pub async fn skill(home: &Home, Skill::Install { dir }: Skill) -> anyhow::Result<()> {
