@@ -29,6 +29,8 @@ const MAX_CONNECTIONS: usize = 128;
 const MAX_CONNECTIONS_OF_OTHERS: usize = 32;
 /// Connections past the limit that are told so. Any more are just closed.
 const MAX_REFUSED_CONNECTIONS: usize = 16;
+/// Connections whose owner is being looked up. Only on macOS can that be slow.
+const MAX_LOOKUPS: usize = if cfg!(target_os = "macos") { 8 } else { 1 };
 const MAX_HEADER_BYTES: usize = 64 << 10;
 /// For a request's headers, for its body, and for an idle connection.
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
@@ -48,7 +50,9 @@ impl Listener {
         let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
         let port = socket.local_addr()?.port();
         let closing = CancellationToken::new();
-        Ok(Self { port, task: tokio::spawn(accept(socket, endpoint, closing.clone())), closing })
+        let limits = Limits::new(MAX_LOOKUPS);
+        let task = tokio::spawn(accept(socket, endpoint, limits, sockets::owner, closing.clone()));
+        Ok(Self { port, closing, task })
     }
 
     /// Frees the port, and lets the requests in flight be answered.
@@ -65,10 +69,17 @@ struct Peer {
     is_over_limit: bool,
 }
 
-async fn accept(socket: TcpListener, endpoint: Arc<Endpoint>, closing: CancellationToken) {
-    let limits = Limits::new();
+async fn accept<F: Future<Output = Owner> + Send + 'static>(
+    socket: TcpListener,
+    endpoint: Arc<Endpoint>,
+    limits: Arc<Limits>,
+    owner_of: impl Fn(Connection) -> F,
+    closing: CancellationToken,
+) {
     let mut connections = JoinSet::new();
-    while let Some(accepted) = closing.run_until_cancelled(socket.accept()).await {
+    // While all lookups are busy, clients wait in the system's queue, and none is dropped unseen.
+    let next = || async { (limits.lookups.clone().acquire_owned().await, socket.accept().await) };
+    while let Some((lookup, accepted)) = closing.run_until_cancelled(next()).await {
         while connections.try_join_next().is_some() {}
         let Ok((stream, client)) = accepted else {
             // Most likely out of descriptors, which trying again at once would not mend.
@@ -77,22 +88,20 @@ async fn accept(socket: TcpListener, endpoint: Arc<Endpoint>, closing: Cancellat
         };
         let Ok(server) = stream.local_addr() else { continue };
         let connection = Connection { client, server };
-        let owner = sockets::owner(connection).await;
-        let Some((permit, is_over_limit)) = limits.take(owner) else { continue };
-        let peer = Peer { connection, owner, is_over_limit };
-        connections.spawn(serve(stream, peer, permit, endpoint.clone(), closing.clone()));
+        let owner = owner_of(connection);
+        let (endpoint, limits, closing) = (endpoint.clone(), limits.clone(), closing.clone());
+        connections.spawn(async move {
+            let Some(owner) = closing.run_until_cancelled(owner).await else { return };
+            let Some((_permit, is_over_limit)) = limits.take(owner) else { return };
+            drop(lookup);
+            serve(stream, Peer { connection, owner, is_over_limit }, &endpoint, closing).await;
+        });
     }
     drop(socket);
     let _ = tokio::time::timeout(CLOSE_TIMEOUT, connections.join_all()).await;
 }
 
-async fn serve(
-    mut stream: TcpStream,
-    peer: Peer,
-    _permit: OwnedSemaphorePermit,
-    endpoint: Arc<Endpoint>,
-    closing: CancellationToken,
-) {
+async fn serve(mut stream: TcpStream, peer: Peer, endpoint: &Endpoint, closing: CancellationToken) {
     let _ = stream.set_nodelay(true);
     let service = TowerToHyperService::new(endpoint.0.clone().layer(Extension(peer)));
     {
@@ -117,17 +126,18 @@ async fn serve(
 }
 
 struct Limits {
+    lookups: Arc<Semaphore>,
     own: Arc<Semaphore>,
     others: Arc<Semaphore>,
     refused: Arc<Semaphore>,
 }
 
 impl Limits {
-    fn new() -> Self {
-        let [own, others, refused] =
-            [MAX_CONNECTIONS, MAX_CONNECTIONS_OF_OTHERS, MAX_REFUSED_CONNECTIONS]
+    fn new(lookups: usize) -> Arc<Self> {
+        let [lookups, own, others, refused] =
+            [lookups, MAX_CONNECTIONS, MAX_CONNECTIONS_OF_OTHERS, MAX_REFUSED_CONNECTIONS]
                 .map(|size| Arc::new(Semaphore::new(size)));
-        Self { own, others, refused }
+        Arc::new(Self { lookups, own, others, refused })
     }
 
     /// A permit, and whether it serves only to say that the limit is reached.
@@ -137,5 +147,51 @@ impl Limits {
             Ok(permit) => Some((permit, false)),
             Err(_) => Some((self.refused.clone().try_acquire_owned().ok()?, true)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::AsyncReadExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_stuck_lookup_holds_up_neither_other_clients_nor_the_close() {
+        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
+        let address = socket.local_addr().unwrap();
+        let mut stuck = TcpStream::connect(address).await.unwrap();
+        let stuck_address = stuck.local_addr().unwrap();
+        let owner_of = move |connection: Connection| async move {
+            if connection.client == stuck_address {
+                std::future::pending::<()>().await;
+            }
+            Owner::TheUser
+        };
+        let endpoint = Arc::new(Endpoint(axum::Router::new().fallback(async || "served")));
+        let closing = CancellationToken::new();
+        let task =
+            tokio::spawn(accept(socket, endpoint, Limits::new(2), owner_of, closing.clone()));
+
+        let story = async {
+            for _ in 0..3 {
+                let mut client = TcpStream::connect(address).await.unwrap();
+                client.write_all(b"GET / HTTP/1.0\r\n\r\n").await.unwrap();
+                let mut reply = String::new();
+                client.read_to_string(&mut reply).await.unwrap();
+                assert!(reply.ends_with("served"), "{reply}");
+            }
+            Listener { port: address.port(), closing, task }.close().await;
+            assert_eq!(stuck.read(&mut [0]).await.unwrap(), 0);
+        };
+        tokio::time::timeout(Duration::from_secs(60), story).await.unwrap();
+    }
+
+    #[test]
+    fn other_accounts_cannot_use_up_the_users_connections() {
+        let limits = Limits::new(1);
+        let held: Vec<_> = std::iter::from_fn(|| limits.take(Owner::Another)).collect();
+        assert_eq!(held.iter().filter(|(_, is_over_limit)| !is_over_limit).count(), 32);
+        assert!(matches!(limits.take(Owner::TheUser), Some((_, false))));
     }
 }
