@@ -8,6 +8,7 @@ import pytest
 
 from support.account import as_root, require_root
 from support.app import App, read_result
+from support.live import Live
 from support.raw_http import fetch, tool_call
 from support.view import CommandError, View
 
@@ -24,8 +25,15 @@ def journal(view):
     return (view.host_folder / "activity.jsonl").read_text().splitlines()
 
 
+@pytest.fixture
+def traced_live(pairing, tmp_path):
+    with Live(tmp_path, *pairing, env={"POSITRON_CODEX_LOG": "trace"}) as live:
+        yield live
+
+
 @pytest.mark.only("kernel", "positron")
-def test_no_code_argument_value_or_error_reaches_a_file_or_a_diagnostic(live):
+def test_no_code_argument_value_or_error_reaches_a_file_or_a_diagnostic(traced_live):
+    live = traced_live
     app, view, marker = live.app, View(live.app), f"secret{uuid.uuid4().hex}"
     live.execute(f"{marker} = '{marker}'; print({marker})")
     assert live.evaluate(marker)["result"] == marker
@@ -55,11 +63,30 @@ def test_no_code_argument_value_or_error_reaches_a_file_or_a_diagnostic(live):
 
     files = [app.stderr, *(path for path in app.home.rglob("*") if path.is_file())]
     assert {"app.log", "activity.jsonl"} <= {path.name for path in files}
+    assert " TRACE " in (view.host_folder / "app.log").read_text()
     assert [path for path in files if marker.encode() in content(path)] == []
     for diagnostic in (app.cli("doctor"), app.cli("doctor", "--json"), app.cli("status")):
         assert diagnostic.stdout
         assert marker not in diagnostic.stdout + diagnostic.stderr
     assert marker not in json.dumps(view.snapshot())
+
+
+@pytest.mark.parametrize(
+    "level, expected",
+    [
+        ("", {"INFO"}),
+        (" Debug ", {"INFO", "DEBUG"}),
+        ("off", set()),
+        # A filter would let in libraries, which log what passes through them.
+        ("rmcp=trace", {"WARN", "INFO"}),
+    ],
+)
+def test_the_log_has_the_level_that_was_asked_for(tmp_path, level, expected):
+    with App(tmp_path, env={"POSITRON_CODEX_LOG": level}) as app:
+        fetch(app.start(), path="/elsewhere")
+        log = content(View(app).host_folder / "app.log").decode()
+    assert {line.split()[1] for line in log.splitlines()} == expected
+    assert ("POSITRON_CODEX_LOG must be" in log) == ("WARN" in expected)
 
 
 def test_the_activity_file_is_private_metadata_and_survives_a_torn_line(app, view):

@@ -20,14 +20,14 @@ OLDEST = {"r": "/usr/bin/R", "python": TOOLS / "oldest-python" / "bin" / "python
 
 
 class Live:
-    def __init__(self, folder, backend, language, **settings):
+    def __init__(self, folder, backend, language, env=None, **settings):
         self.backend, self.language = backend, language
         self.in_positron = backend.startswith("positron")
         # R 4.2 with no packages; Python 3.9 with pandas 2 and matplotlib alone.
         self.is_oldest = backend == "kernel-oldest"
         self.window = None
         with ExitStack() as stack:
-            env = _oldest_first(folder, language) if self.is_oldest else {}
+            env = {**(env or {}), **(_oldest_first(folder, language) if self.is_oldest else {})}
             self.app = stack.enter_context(App(folder, env, **settings))
             if self.in_positron:
                 unverified = "flipped" if backend == "positron-flipped" else "usual"

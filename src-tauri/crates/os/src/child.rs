@@ -27,6 +27,8 @@ impl SupervisedChild {
     pub fn spawn(mut command: Command, folders: &[PathBuf]) -> std::io::Result<Self> {
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
         let (mut child, tree) = ProcessTree::spawn(command.kill_on_drop(true), folders)?;
+        let pid = child.id();
+        tracing::debug!(pid, "started a child process");
         let (tail, stderr_tail) = watch::channel(None);
         if let Some(stderr) = child.stderr.take() {
             tokio::spawn(async move { tail.send(Some(read_tail(stderr).await)) });
@@ -35,10 +37,13 @@ impl SupervisedChild {
         let killed = CancellationToken::new();
         let kill = killed.clone();
         tokio::spawn(async move {
-            kill.run_until_cancelled(child.wait()).await;
+            let killed = kill.run_until_cancelled(child.wait()).await.is_none();
             tree.kill().await;
             let _ = child.start_kill();
-            status.send(Some(child.wait().await.ok()))
+            let exit = child.wait().await.ok();
+            let how = exit.map(tracing::field::display);
+            tracing::debug!(pid, killed, how, "a child process ended");
+            status.send(Some(exit))
         });
         Ok(Self { exit, stderr_tail, killed })
     }

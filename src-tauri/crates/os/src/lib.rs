@@ -19,7 +19,7 @@ pub use files::{
 };
 pub use home::{HOME_VARIABLE, Home, expand_tilde, has_display};
 pub use line_file::LineFile;
-pub use logging::init_logging;
+pub use logging::{init_logging, init_logging_if_asked};
 pub use sys::process::spawn_detached;
 pub use sys::{is_owned_by_us_or_the_system, socket};
 pub use text::{Decoded, decode_text};

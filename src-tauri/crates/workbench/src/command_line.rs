@@ -94,6 +94,12 @@ fn run(CommandLine { command, sources }: CommandLine) -> anyhow::Result<()> {
             Ok(writeln!(std::io::stdout(), "{}", text.trim_end())?)
         }
         Command::Serve { no_sandbox, writable_root } => {
+            if let Ok(home) = os::Home::locate() {
+                os::init_logging_if_asked(&home, "workbench.log");
+            }
+            // Each line then says which workbench wrote it.
+            let _span = tracing::error_span!("workbench", pid = std::process::id()).entered();
+            tracing::info!(version = session::VERSION, sandbox = !no_sandbox, "starting");
             let mut config = Config::new(&sources.load(&project)?, project, !no_sandbox)?;
             let roots = writable_root.iter().map(|root| config.project.join(root));
             config.policy.read_write.extend(roots);
@@ -103,6 +109,7 @@ fn run(CommandLine { command, sources }: CommandLine) -> anyhow::Result<()> {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
             let served = runtime.block_on(server::serve(config, sandbox));
             runtime.shutdown_background();
+            tracing::info!("exiting");
             served
         }
     }

@@ -45,6 +45,7 @@ pub(super) async fn read(body: Body) -> Result<Bytes, Refusal> {
 }
 
 pub(super) fn classify(body: &[u8]) -> Result<Message, Refusal> {
+    tracing::trace!(bytes = body.len(), "read a request");
     let message: Value = match serde_json::from_slice(body) {
         Ok(message) if depth(&message) <= MAX_NESTING => message,
         // serde_json gives up at twice our limit, and only its text tells that from bad syntax.

@@ -92,7 +92,9 @@ async fn accept<F: Future<Output = Owner> + Send + 'static>(
         let (endpoint, limits, closing) = (endpoint.clone(), limits.clone(), closing.clone());
         connections.spawn(async move {
             let Some(owner) = closing.run_until_cancelled(owner).await else { return };
-            let Some((_permit, is_over_limit)) = limits.take(owner) else { return };
+            let permit = limits.take(owner);
+            tracing::trace!(?owner, is_dropped = permit.is_none(), "an HTTP connection opened");
+            let Some((_permit, is_over_limit)) = permit else { return };
             drop(lookup);
             serve(stream, Peer { connection, owner, is_over_limit }, &endpoint, closing).await;
         });

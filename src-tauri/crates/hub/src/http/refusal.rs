@@ -28,6 +28,7 @@ impl Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
+        tracing::debug!(status = self.status.as_u16(), code = self.code.0, "refused a request");
         let error = json!({"code": self.code, "message": self.message});
         let body = json!({"jsonrpc": "2.0", "id": self.request_id, "error": error});
         let challenge =
