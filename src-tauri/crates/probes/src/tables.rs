@@ -3,10 +3,12 @@
 //! Whatever does not need the rows is decided here, once for every language and library.
 
 mod operand;
+mod place;
 mod python;
 mod query;
 mod schema;
 
+pub use place::Place;
 pub use query::*;
 pub use schema::*;
 use serde::Deserialize;

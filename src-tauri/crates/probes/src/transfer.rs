@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use session::{Error, ErrorCode, Language, Result, Session};
@@ -25,8 +26,8 @@ const TRANSFER: Program = Program::new(
     &[&BINDINGS, &TABLE, &COLUMN_FILE],
 );
 
-/// The language of the workbench's cell.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+// The language of the workbench's cell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Target {
     R,

@@ -185,12 +185,17 @@ fn time_of_day(text: &str) -> Option<i128> {
 fn duration(text: &str) -> Option<i128> {
     let duration = match number(text) {
         Some(seconds) => SignedDuration::try_from_secs_f64(seconds),
-        None => match text.parse::<Span>() {
+        None => match text.parse::<Span>().or_else(|_| clock_units(text).parse()) {
             Ok(span) => span.to_duration(SpanRelativeTo::days_are_24_hours()),
             Err(_) => SignedDuration::try_from_secs_f64(fractional_days(text)? * 86_400.0),
         },
     };
     Some(duration.ok()?.as_nanos())
+}
+
+/// lubridate writes `7H 30M 0S`. A lone `1M` may well mean a month, and is not read.
+fn clock_units(text: &str) -> String {
+    if text.ends_with('S') { text.to_lowercase() } else { String::new() }
 }
 
 /// ISO 8601 allows `P365.25D` and `P1.5W`, which jiff does not read.
@@ -232,7 +237,7 @@ mod tests {
 
     #[test]
     fn reads_durations_in_each_spelling() {
-        for text in ["86400", "PT86400S", "P1D", "24:00:00"] {
+        for text in ["86400", "PT86400S", "P1D", "23H 60M 0S", "24:00:00"] {
             assert_eq!(duration(text), Some(86_400 * SECOND), "{text}");
         }
         assert_eq!(duration("-P1.5D"), Some(-129_600 * SECOND));

@@ -1,36 +1,63 @@
 //! Checks a query against its table's columns, and has the session run it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use session::{Error, ErrorCode, Result, Session, did_you_mean};
 use tokio_util::sync::CancellationToken;
 
-use super::{ColumnKind, Meaning, Schema, TABLES, operand};
+use super::{ColumnKind, Meaning, Place, Schema, operand};
 
 /// How many columns a query shows when it names none.
 const MOST_DEFAULT_COLUMNS: usize = 100;
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 pub struct Query {
+    /// Variable name.
     pub name: String,
+    /// Child names below `name`.
+    #[serde(default)]
+    #[schemars(length(max = 32))]
+    pub path: Vec<String>,
+    /// Default: all.
+    #[serde(default)]
+    #[schemars(length(max = 1000))]
     pub columns: Vec<String>,
+    /// All must hold.
+    #[serde(default)]
+    #[schemars(length(max = 100))]
     pub filters: Vec<Filter>,
+    #[serde(default)]
+    #[schemars(length(max = 100))]
     pub group_by: Vec<String>,
+    /// Named like mean_x. count with no column counts rows.
+    #[serde(default)]
+    #[schemars(length(max = 100))]
     pub aggregates: Vec<Aggregate>,
+    #[serde(default)]
+    #[schemars(length(max = 100))]
     pub sort: Vec<Sort>,
+    #[serde(default = "default_limit")]
+    #[schemars(range(max = 10_000))]
     pub limit: usize,
+    #[serde(default)]
     pub offset: usize,
 }
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+fn default_limit() -> usize {
+    50
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 pub struct Filter {
     pub column: String,
     pub op: Op,
+    /// A list for in. Dates in ISO 8601.
     #[serde(default)]
     pub value: Value,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Op {
     Eq,
@@ -45,15 +72,15 @@ pub enum Op {
     NotMissing,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Aggregate {
-    /// Without one, `count` counts rows.
+    // Without one, `count` counts rows.
     pub column: Option<String>,
     #[serde(rename = "fn")]
     pub function: Function,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Function {
     Count,
@@ -72,9 +99,10 @@ impl std::fmt::Display for Function {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 pub struct Sort {
     pub column: String,
+    #[serde(default)]
     pub descending: bool,
 }
 
@@ -118,11 +146,11 @@ pub async fn query(
 ) -> Result<Page> {
     let shows_leading = !query.is_grouped() && query.columns.is_empty();
     let arguments = json!({
-        "name": query.name,
         "wanted": query.source_columns(),
         "most_columns": if shows_leading { MOST_DEFAULT_COLUMNS } else { 0 },
     });
-    let table: Description = TABLES.call(session, "describe", arguments, cancel).await?;
+    let mut place = Place::new(&query.name, &query.path);
+    let table: Description = place.find(session, "describe", arguments, cancel).await?;
 
     let filters = query.filters.iter().map(|f| operand::test(f, table.schema(&f.column)?));
     let filters = filters.collect::<Result<Vec<_>>>()?;
@@ -142,7 +170,6 @@ pub async fn query(
     // A cell takes at least a digit and a comma.
     let most_rows = max_characters.checked_div(2 * shown.len()).map_or(0, |rows| rows + 1);
     let arguments = json!({
-        "name": query.name,
         "filters": filters,
         "group_by": query.group_by,
         "aggregates": query.aggregates,
@@ -152,7 +179,7 @@ pub async fn query(
         "limit": query.limit.min(most_rows),
         "max_characters": max_characters,
     });
-    let mut page: Page = TABLES.call(session, "query", arguments, cancel).await?;
+    let mut page: Page = place.call(session, "query", arguments, cancel).await?;
     page.schemas = shown.iter().map(|output| output.schema.clone()).collect();
     page.columns = page.schemas.iter().map(|schema| (schema.name.clone(), schema.kind)).collect();
     page.total_columns = if shows_leading { table.num_columns } else { shown.len() };
