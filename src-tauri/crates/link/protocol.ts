@@ -7,11 +7,11 @@ export const RUN_TAIL_BYTES = 1048576;
 
 export type Access = "full" | "ask" | "read-only";
 
-export type Action = { client: string, tool: string, session: SessionInfo, 
+export type Action = { client: string, tool: string, 
 /**
  * Exactly the code that will run, or a sentence on what the tool will do.
  */
-code: string, };
+code: string, } & ({ "session": SessionInfo } | { "worktree": string } | { "desktop": Record<symbol, never> });
 
 export type ActivityDetail = { code: string | null, changes: Changes | null, plot: Image | null, 
 /**
@@ -35,11 +35,7 @@ when: number, client: string,
 /**
  * One of our tools' names, never text of the caller's.
  */
-tool: string, session_id: string | null, language: string | null, duration_ms: number, 
-/**
- * `running`, `success` or an error code.
- */
-outcome: string, detail: ActivityDetail, };
+tool: string, session_id: string | null, language: string | null, duration_ms: number, outcome: Outcome, detail: ActivityDetail, };
 
 export type Address = { 
 /**
@@ -124,11 +120,17 @@ export type NoticeKind = "first_run" | "port_changed" | "port_taken" | "settings
 
 export type OnTimeout = "interrupt" | "continue";
 
+export type Outcome = "running" | "success" | ErrorCode;
+
 export type PendingApproval = { id: string, 
 /**
  * Ready to show: control and bidirectional characters in its texts are made visible.
  */
-action: Action, };
+action: Action, 
+/**
+ * The name of the action's subject.
+ */
+place: string, };
 
 export type Reply = { 
 /**

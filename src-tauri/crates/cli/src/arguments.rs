@@ -86,7 +86,11 @@ pub enum Subcommand {
     #[command(after_help = CALL_EXAMPLES)]
     Call(Call),
     /// Speak MCP on standard input and output, for an agent that starts us
-    Stdio,
+    Stdio {
+        /// Which tools to serve [default: session]
+        #[arg(long, value_name = "NAME")]
+        toolset: Option<String>,
+    },
     /// Print the commands that add us to an agent
     #[command(after_help = SETUP_EXAMPLES)]
     Setup(Setup),

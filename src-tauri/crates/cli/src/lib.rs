@@ -48,7 +48,7 @@ async fn run(command: Subcommand) -> anyhow::Result<ExitCode> {
         Subcommand::Quit => control::quit(&home).await?,
         Subcommand::Attach { file } => control::attach(&home, &file).await?,
         Subcommand::Detach { session_id } => control::detach(&home, session_id).await?,
-        Subcommand::Stdio => stdio::run(home).await?,
+        Subcommand::Stdio { toolset } => stdio::run(home, toolset.as_deref()).await?,
         Subcommand::Setup(arguments) => agents::set_up(&home, arguments).await?,
         Subcommand::Skill(action) => agents::skill(&home, action).await?,
         Subcommand::Config(action) => config::run(&home, action).await?,

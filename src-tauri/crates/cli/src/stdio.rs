@@ -8,11 +8,11 @@ use os::Home;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use session::{CallControl, Error, ErrorCode, ToolCall, ToolResult, ToolService};
-use tools::McpServer;
+use toolkit::McpServer;
 
 /// Lists the tools itself, so it needs the app only at the first call. Ends with its input.
-pub async fn run(home: Home) -> anyhow::Result<()> {
-    let mut server = McpServer::new(Arc::new(Relay { home }));
+pub async fn run(home: Home, toolset: Option<&str>) -> anyhow::Result<()> {
+    let mut server = McpServer::new(hub::listing(toolset)?, Arc::new(Relay { home }));
     if let Ok(folder) = std::env::current_dir() {
         server = server.with_folder(folder);
     }

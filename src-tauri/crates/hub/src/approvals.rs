@@ -1,13 +1,12 @@
 //! The access mode, and in `ask` the requests that wait for the user.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use session::{
     Access, Action, Decision, Error, ErrorCode, NoticeKind, PendingApproval, Result, Router,
-    SessionInfo,
+    SessionInfo, Subject,
 };
 use tokio::sync::oneshot;
 use tokio::time::Instant;
@@ -16,53 +15,45 @@ use tokio_util::sync::CancellationToken;
 use crate::state::State;
 use crate::{notices, visible};
 
-const MOST_WAITING: usize = 16;
-const LONGEST_CODE_BYTES: usize = 100_000;
+const MAX_WAITING: usize = 16;
+const MAX_CODE_BYTES: usize = 100_000;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Patience {
-    pub for_answer: Duration,
+pub(crate) struct Timeouts {
+    pub answer: Duration,
     pub grant: Duration,
 }
 
-impl Default for Patience {
+impl Default for Timeouts {
     fn default() -> Self {
-        Self { for_answer: Duration::from_secs(2 * 60), grant: Duration::from_secs(15 * 60) }
+        Self { answer: Duration::from_secs(2 * 60), grant: Duration::from_secs(15 * 60) }
     }
 }
 
 pub(crate) struct Approvals {
     state: State,
     router: Arc<dyn Router>,
-    patience: Patience,
+    timeouts: Timeouts,
     waiting: Mutex<Vec<Waiting>>,
-    /// When each grant ends.
-    grants: Mutex<HashMap<Grantee, Instant>>,
+    grants: Mutex<Vec<Grant>>,
 }
 
 struct Waiting {
     shown: PendingApproval,
-    grantee: Grantee,
-    verdict: oneshot::Sender<Result<()>>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct Grantee {
     client: String,
-    session_id: String,
-    generation: u64,
+    subject: Subject,
+    answer: oneshot::Sender<Result<()>>,
 }
 
-impl Grantee {
-    fn of(Action { client, session, .. }: &Action) -> Self {
-        let session_id = session.id().to_owned();
-        Self { client: client.clone(), session_id, generation: session.generation }
-    }
+struct Grant {
+    client: String,
+    subject: Subject,
+    end: Instant,
 }
 
 impl Approvals {
-    pub fn new(state: State, router: Arc<dyn Router>, patience: Patience) -> Self {
-        Self { state, router, patience, waiting: Mutex::default(), grants: Mutex::default() }
+    pub fn new(state: State, router: Arc<dyn Router>, timeouts: Timeouts) -> Self {
+        Self { state, router, timeouts, waiting: Mutex::default(), grants: Mutex::default() }
     }
 
     pub async fn permit(&self, action: &Action, cancel: &CancellationToken) -> Result<()> {
@@ -82,19 +73,19 @@ impl Approvals {
                 visible::name(id)
             ))
         };
-        let Waiting { grantee, verdict, .. } = self.take(id).ok_or_else(too_late)?;
+        let Waiting { client, subject, answer, .. } = self.take(id).ok_or_else(too_late)?;
         let (outcome, confirmation) = match decision {
             Decision::Allow => (Ok(()), "Allowed."),
             Decision::AllowFor15Minutes => {
                 let now = Instant::now();
                 let mut grants = self.grants.lock();
-                grants.retain(|_, end| *end > now);
-                grants.insert(grantee, now + self.patience.grant);
+                grants.retain(|grant| grant.end > now);
+                grants.push(Grant { client, subject, end: now + self.timeouts.grant });
                 (Ok(()), "Allowed. This agent may run code in that session for 15 minutes.")
             }
             Decision::Deny => (Err(denied("The user denied this request")), "Denied."),
         };
-        verdict.send(outcome).map_err(|_| too_late())?;
+        answer.send(outcome).map_err(|_| too_late())?;
         Ok(confirmation)
     }
 
@@ -105,7 +96,7 @@ impl Approvals {
     pub fn refuse_all(&self, reason: &Error) {
         let mut waiting = self.waiting.lock();
         for request in waiting.drain(..) {
-            let _ = request.verdict.send(Err(reason.clone()));
+            let _ = request.answer.send(Err(reason.clone()));
         }
         self.publish(&waiting);
     }
@@ -115,18 +106,20 @@ impl Approvals {
     }
 
     fn is_granted(&self, action: &Action) -> bool {
-        self.grants.lock().get(&Grantee::of(action)).is_some_and(|end| *end > Instant::now())
+        self.grants.lock().iter().any(|Grant { client, subject, end }| {
+            *client == action.client && subject.is_same(&action.subject) && *end > Instant::now()
+        })
     }
 
     async fn ask(&self, action: &Action, cancel: &CancellationToken) -> Result<()> {
-        let (sender, verdict) = oneshot::channel();
-        let _withdrawal = Withdrawal { approvals: self, id: self.enqueue(action, sender)? };
+        let (sender, answer) = oneshot::channel();
+        let _listed = RemoveOnDrop { approvals: self, id: self.enqueue(action, sender)? };
         tokio::select! {
             biased;
-            Ok(verdict) = verdict => verdict?,
+            Ok(answer) = answer => answer?,
             () = cancel.cancelled() => {}
-            verdict = self.overtaken(&action.session) => verdict?,
-            () = tokio::time::sleep(self.patience.for_answer) => {
+            answer = self.superseded(&action.subject) => answer?,
+            () = tokio::time::sleep(self.timeouts.answer) => {
                 return Err(denied("The user did not answer this request within two minutes"));
             }
         }
@@ -134,14 +127,14 @@ impl Approvals {
             let message = "The call was cancelled while it waited for the user. Nothing ran.";
             return Err(Error::new(ErrorCode::Interrupted, message));
         }
-        self.check_unchanged(&action.session)
+        self.check_unchanged(&action.subject)
     }
 
     /// Returns when the question has become pointless: the mode or the session has changed.
-    async fn overtaken(&self, session: &SessionInfo) -> Result<()> {
+    async fn superseded(&self, subject: &Subject) -> Result<()> {
         let mut changes = self.state.subscribe();
         loop {
-            self.check_unchanged(session)?;
+            self.check_unchanged(subject)?;
             match self.access() {
                 Access::Full => return Ok(()),
                 Access::ReadOnly => return Err(read_only()),
@@ -150,7 +143,8 @@ impl Approvals {
         }
     }
 
-    fn check_unchanged(&self, shown: &SessionInfo) -> Result<()> {
+    fn check_unchanged(&self, subject: &Subject) -> Result<()> {
+        let Subject::Session(shown) = subject else { return Ok(()) };
         let is_same = |now: &SessionInfo| {
             (now.id(), now.generation) == (shown.id(), shown.generation)
                 && !now.runtime.state.has_ended()
@@ -163,26 +157,27 @@ impl Approvals {
         Err(Error::new(ErrorCode::SessionEnded, message))
     }
 
-    fn enqueue(&self, action: &Action, verdict: oneshot::Sender<Result<()>>) -> Result<String> {
+    fn enqueue(&self, action: &Action, answer: oneshot::Sender<Result<()>>) -> Result<String> {
         let refuse = |message: String| Err(Error::new(ErrorCode::LimitReached, message));
-        if action.code.len() > LONGEST_CODE_BYTES {
+        if action.code.len() > MAX_CODE_BYTES {
             return refuse(format!(
-                "The user reviews all code, and over {LONGEST_CODE_BYTES} bytes is too much to \
+                "The user reviews all code, and over {MAX_CODE_BYTES} bytes is too much to \
                  read. Nothing ran. Send it in smaller parts."
             ));
         }
         let mut waiting = self.waiting.lock();
-        if waiting.len() >= MOST_WAITING {
+        if waiting.len() >= MAX_WAITING {
             return refuse(format!(
-                "{MOST_WAITING} requests already wait for the user. Nothing ran. Try again when \
+                "{MAX_WAITING} requests already wait for the user. Nothing ran. Try again when \
                  they are answered."
             ));
         }
         // Random, so that a late answer cannot fit a request made after a restart of the app.
         let number = getrandom::u32().map_err(|error| Error::failed(error.to_string()))?;
-        let shown = PendingApproval { id: format!("{number:08x}"), action: readable(action) };
+        let shown = readable(format!("{number:08x}"), action);
         let id = shown.id.clone();
-        waiting.push(Waiting { shown, grantee: Grantee::of(action), verdict });
+        let (client, subject) = (action.client.clone(), action.subject.clone());
+        waiting.push(Waiting { shown, client, subject, answer });
         self.publish(&waiting);
         Ok(id)
     }
@@ -210,31 +205,32 @@ impl Approvals {
 }
 
 /// Takes a request off the list however its wait ends.
-struct Withdrawal<'a> {
+struct RemoveOnDrop<'a> {
     approvals: &'a Approvals,
     id: String,
 }
 
-impl Drop for Withdrawal<'_> {
+impl Drop for RemoveOnDrop<'_> {
     fn drop(&mut self) {
         self.approvals.take(&self.id);
     }
 }
 
-fn readable(action: &Action) -> Action {
-    let mut shown = Action { code: visible::code(&action.code), ..action.clone() };
-    let SessionInfo { runtime, workspace, .. } = &mut shown.session;
-    let names = [
-        &mut shown.client,
-        &mut runtime.session_id,
-        &mut runtime.session_name,
-        &mut runtime.language_name,
-        &mut runtime.runtime,
-    ];
-    for name in names.into_iter().chain(workspace).chain(&mut runtime.working_directory) {
-        *name = visible::name(name);
+fn readable(id: String, action: &Action) -> PendingApproval {
+    let mut action = Action { code: visible::code(&action.code), ..action.clone() };
+    let mut names = vec![&mut action.client];
+    match &mut action.subject {
+        Subject::Session(session) => {
+            let SessionInfo { runtime, workspace, .. } = &mut **session;
+            names.extend([&mut runtime.session_id, &mut runtime.session_name]);
+            names.extend([&mut runtime.language_name, &mut runtime.runtime]);
+            names.extend(workspace.iter_mut().chain(&mut runtime.working_directory));
+        }
+        Subject::Worktree(path) => names.push(path),
+        Subject::Desktop {} => {}
     }
-    shown
+    names.into_iter().for_each(|name| *name = visible::name(name));
+    PendingApproval { id, place: action.subject.name().to_owned(), action }
 }
 
 fn denied(cause: &str) -> Error {
@@ -243,11 +239,7 @@ fn denied(cause: &str) -> Error {
 }
 
 fn read_only() -> Error {
-    let message = "The user has set access to read-only, so nothing ran. These still work: \
-        positron_session, positron_variables, positron_table_summary, positron_table_query, \
-        positron_console_history, positron_output, positron_plot, positron_context and \
-        positron_help. Only the user can change the mode.";
-    Error::new(ErrorCode::ReadOnly, message)
+    Error::new(ErrorCode::ReadOnly, "The user has set access to read-only, so nothing ran.")
 }
 
 #[cfg(test)]

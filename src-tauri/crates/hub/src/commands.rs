@@ -64,9 +64,9 @@ impl Core {
             Command::Answer { id, decision } => {
                 self.supervision.approvals.answer(&id, decision)?.to_owned()
             }
-            Command::Interrupt { run_id } => self.tools.interrupt_run(&run_id).await?,
+            Command::Interrupt { run_id } => self.live.interrupt_run(&run_id).await?,
             Command::Undo { run_id, session_id } => {
-                self.tools.undo_run(run_id.as_deref(), session_id.as_deref()).await?
+                self.live.undo_run(run_id.as_deref(), session_id.as_deref()).await?
             }
             Command::DismissNotice { id } => {
                 self.state.update(|snapshot| snapshot.notices.retain(|notice| notice.id != id));

@@ -5,17 +5,18 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use serde_json::Value;
 use session::{
-    CallControl, Error, ErrorCode, NoticeKind, Result, ToolCall, ToolResult, ToolService,
+    CallControl, Error, ErrorCode, NoticeKind, Outcome, Result, ToolCall, ToolResult, ToolService,
 };
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
+use toolkit::Listing;
 
 use crate::milestones::{Milestone, Milestones};
 use crate::state::State;
+use crate::toolsets::Toolsets;
 
-const MOST_CALLS: usize = 64;
+const MAX_CALLS: usize = 64;
 /// How long a stopped call may take to interrupt its code before its client is answered anyway.
 const WIND_DOWN: Duration = Duration::from_secs(2);
 /// The name under which `positron-codex call` calls the tools.
@@ -23,27 +24,27 @@ pub const COMMAND_LINE_CLIENT: &str = "Command line";
 const NOT_AGENTS: [&str; 2] = [COMMAND_LINE_CLIENT, setup::doctor::CLIENT_NAME];
 
 pub(crate) struct Gate {
-    tools: Arc<dyn ToolService>,
+    pub toolsets: Toolsets,
     state: State,
     milestones: Arc<Milestones>,
     /// Cancelled while closed. Each opening brings a new one.
     closed: Mutex<CancellationToken>,
     /// Fires once the session asked for at launch has started or failed.
     ready: CancellationToken,
-    places: Semaphore,
+    permits: Semaphore,
 }
 
 impl Gate {
     pub fn closed(
-        tools: Arc<dyn ToolService>,
+        toolsets: Toolsets,
         state: State,
         milestones: Arc<Milestones>,
         ready: CancellationToken,
     ) -> Self {
         let closed = CancellationToken::new();
         closed.cancel();
-        let places = Semaphore::new(MOST_CALLS);
-        Self { tools, state, milestones, closed: Mutex::new(closed), ready, places }
+        let permits = Semaphore::new(MAX_CALLS);
+        Self { toolsets, state, milestones, closed: Mutex::new(closed), ready, permits }
     }
 
     pub fn open(&self) {
@@ -59,11 +60,11 @@ impl Gate {
 
     /// After `close`: returns when the calls in flight have ended, or have had their time to.
     pub async fn drained(&self) {
-        let _ = tokio::time::timeout(WIND_DOWN, self.places.acquire_many(MOST_CALLS as u32)).await;
+        let _ = tokio::time::timeout(WIND_DOWN, self.permits.acquire_many(MAX_CALLS as u32)).await;
     }
 
     pub fn is_idle(&self) -> bool {
-        self.places.available_permits() == MOST_CALLS
+        self.permits.available_permits() == MAX_CALLS
     }
 
     async fn pass(&self, call: ToolCall, control: CallControl) -> Result<ToolResult> {
@@ -71,7 +72,7 @@ impl Gate {
         if closed.is_cancelled() {
             return Err(self.stopped());
         }
-        let _place = self.places.try_acquire().map_err(|_| too_many_calls())?;
+        let _permit = self.permits.try_acquire().map_err(|_| too_many_calls())?;
         if !NOT_AGENTS.contains(&call.client.as_str())
             && self.milestones.reach(Milestone::AgentHasCalled)
         {
@@ -88,8 +89,10 @@ impl Gate {
         }
 
         let cancel = control.cancel.child_token();
-        let mut answer =
-            self.tools.call_tool(call, CallControl { cancel: cancel.clone(), ..control });
+        let lists_it = |listing: &Listing| listing.names().any(|name| name == call.name);
+        let owner = self.toolsets.iter().find(|(listing, _)| lists_it(listing));
+        let (_, tools) = owner.unwrap_or(&self.toolsets[0]);
+        let mut answer = tools.call_tool(call, CallControl { cancel: cancel.clone(), ..control });
         if let Some(result) = closed.run_until_cancelled(&mut answer).await {
             return Ok(result);
         }
@@ -117,8 +120,7 @@ impl ToolService for Gate {
 
 /// Whether a call that was stopped midway finished after all, or knows that nothing ran.
 fn is_conclusive(result: &ToolResult) -> bool {
-    let body: Value = serde_json::from_str(&result.text).unwrap_or_default();
-    body["status"] == "success" || body["error"]["code"] == ErrorCode::ServerStopped.to_string()
+    matches!(result.outcome, Outcome::Success | Outcome::Failed(ErrorCode::ServerStopped))
 }
 
 fn stopped_midway() -> Error {
@@ -130,7 +132,7 @@ fn stopped_midway() -> Error {
 
 fn too_many_calls() -> Error {
     let message = format!(
-        "{MOST_CALLS} calls are already in progress, so nothing ran. Try again when one has ended."
+        "{MAX_CALLS} calls are already in progress, so nothing ran. Try again when one has ended."
     );
     Error::new(ErrorCode::LimitReached, message)
 }

@@ -17,6 +17,7 @@ mod settings;
 mod sockets;
 mod state;
 mod supervision;
+mod toolsets;
 mod visible;
 
 use std::sync::Arc;
@@ -33,6 +34,7 @@ use tokio::sync::watch;
 pub use crate::activity::Script;
 pub use crate::gate::COMMAND_LINE_CLIENT;
 use crate::lifecycle::Core;
+pub use crate::toolsets::listing;
 
 #[derive(Debug, Clone)]
 pub struct Options {

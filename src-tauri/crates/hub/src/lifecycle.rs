@@ -9,10 +9,10 @@ use os::Home;
 use session::{Error, Language, NoticeKind, Result, SessionInfo, Settings};
 use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
-use tools::Tools;
+use tools::LiveSessions;
 
 use crate::activity::Activity;
-use crate::approvals::{Approvals, Patience};
+use crate::approvals::{Approvals, Timeouts};
 use crate::gate::Gate;
 use crate::http::Endpoint;
 use crate::milestones::{Milestone, Milestones};
@@ -20,7 +20,7 @@ use crate::router::SessionRouter;
 use crate::serving::Serving;
 use crate::state::State;
 use crate::supervision::Supervision;
-use crate::{Hub, Options, notices};
+use crate::{Hub, Options, notices, toolsets};
 
 pub(crate) struct Core {
     pub options: Options,
@@ -30,7 +30,7 @@ pub(crate) struct Core {
     pub serving: Mutex<Serving>,
     pub endpoint: Arc<Endpoint>,
     pub gate: Arc<Gate>,
-    pub tools: Tools,
+    pub live: LiveSessions,
     pub supervision: Arc<Supervision>,
     pub milestones: Arc<Milestones>,
     pub kernels: Kernels,
@@ -75,12 +75,13 @@ impl Core {
         let kernels = Kernels::new(run_folder(home).join("kernels"));
         let router = Arc::new(SessionRouter::new(windows.clone(), kernels.clone()));
         let supervision = Arc::new(Supervision {
-            approvals: Approvals::new(state.clone(), router.clone(), Patience::default()),
+            approvals: Approvals::new(state.clone(), router.clone(), Timeouts::default()),
             activity: Activity::load(home, state.clone()),
         });
         let (settings, in_force) = watch::channel(Settings::default());
-        let tools = Tools::new(router, supervision.clone(), in_force, output_folder(home));
-        let gate = Gate::closed(Arc::new(tools.clone()), state.clone(), milestones.clone(), ready);
+        let live = LiveSessions::new(router, output_folder(home));
+        let toolsets = toolsets::register(live.clone(), supervision.clone(), in_force);
+        let gate = Gate::closed(toolsets, state.clone(), milestones.clone(), ready);
         let gate = Arc::new(gate);
         Self {
             endpoint: Arc::new(Endpoint::new(home.clone(), state.clone(), gate.clone())),
@@ -89,7 +90,7 @@ impl Core {
             state,
             settings,
             gate,
-            tools,
+            live,
             supervision,
             milestones,
             kernels,

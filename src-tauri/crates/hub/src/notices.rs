@@ -62,12 +62,11 @@ pub(crate) fn kernel_problem(language: Language, reason: &str) -> Notice {
 
 /// It has no Allow button, because a notification cannot show the whole code.
 pub(crate) fn approval_needed(request: &PendingApproval, has_tray: bool) -> Notice {
-    let PendingApproval { id, action } = request;
+    let PendingApproval { id, action, place } = request;
     let body = format!(
-        "{} wants to use {} in {}. Review it {}in Positron, or with `positron-codex approve {id}`.",
+        "{} wants to use {} in {place}. Review it {}in Positron, or with `positron-codex approve {id}`.",
         action.client,
         action.tool,
-        action.session.runtime.session_name,
         if has_tray { "in the window, " } else { "" },
     );
     let review = ("Review", Command::OpenWindow { view: View::Activity });

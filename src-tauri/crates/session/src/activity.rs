@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
-use crate::{Image, Result, SessionInfo};
+use crate::{ErrorCode, Image, Result, SessionInfo};
 
 /// The user's side of every call: the tools ask it before they act, and tell it what they did.
 #[async_trait]
@@ -17,14 +17,53 @@ pub trait Supervisor: Send + Sync {
     fn record(&self, entry: ActivityEntry);
 }
 
-/// Something that may change a session.
+/// A change that an agent wants to make.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct Action {
     pub client: String,
     pub tool: String,
-    pub session: SessionInfo,
+    #[serde(flatten)]
+    pub subject: Subject,
     /// Exactly the code that will run, or a sentence on what the tool will do.
     pub code: String,
+}
+
+/// What an action would change. A grant for one subject covers no other.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Session(Box<SessionInfo>),
+    /// By its path.
+    Worktree(String),
+    Desktop {},
+}
+
+impl Subject {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Session(session) => &session.runtime.session_name,
+            Self::Worktree(path) => path,
+            Self::Desktop {} => "the desktop",
+        }
+    }
+
+    /// Tells it from others of the same name.
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Session(session) => session.describe(),
+            other => other.name().to_owned(),
+        }
+    }
+
+    /// A restarted session is another subject.
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Session(a), Self::Session(b)) => {
+                (a.id(), a.generation) == (b.id(), b.generation)
+            }
+            _ => self == other,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -39,15 +78,31 @@ pub struct ActivityEntry {
     pub session_id: Option<String>,
     pub language: Option<String>,
     pub duration_ms: u64,
-    /// `running`, `success` or an error code.
-    pub outcome: String,
+    pub outcome: Outcome,
     #[serde(default)]
     pub detail: ActivityDetail,
 }
 
-impl ActivityEntry {
-    pub const RUNNING: &str = "running";
-    pub const SUCCESS: &str = "success";
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    #[default]
+    Running,
+    Success,
+    #[serde(untagged)]
+    Failed(ErrorCode),
+}
+
+impl From<Option<ErrorCode>> for Outcome {
+    fn from(failure: Option<ErrorCode>) -> Self {
+        failure.map_or(Self::Success, Self::Failed)
+    }
+}
+
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
 }
 
 /// The user's code and data: held in memory only, never written to a log or a file.

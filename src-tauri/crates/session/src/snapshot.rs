@@ -83,6 +83,9 @@ pub struct PendingApproval {
     pub id: String,
     /// Ready to show: control and bidirectional characters in its texts are made visible.
     pub action: Action,
+    /// The name of the action's subject.
+    #[serde(default)]
+    pub place: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, ErrorCode, Image};
+use crate::{Error, ErrorCode, Image, Outcome};
 
 #[async_trait]
 pub trait ToolService: Send + Sync {
@@ -34,16 +34,27 @@ pub struct CallControl {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ToolResult {
-    /// Compact JSON.
     pub text: String,
     pub images: Vec<Image>,
     /// Absent when a read tool succeeds.
     pub is_error: Option<bool>,
+    #[serde(skip)]
+    pub outcome: Outcome,
+    #[serde(skip)]
+    pub structured: Option<Value>,
+}
+
+impl ToolResult {
+    pub fn new(text: String, outcome: Option<Outcome>) -> Self {
+        let is_error = outcome.map(|outcome| matches!(outcome, Outcome::Failed(_)));
+        let outcome = outcome.unwrap_or(Outcome::Success);
+        Self { text, images: Vec::new(), is_error, outcome, structured: None }
+    }
 }
 
 impl From<Error> for ToolResult {
     fn from(error: Error) -> Self {
-        Self { text: error.refusal().to_string(), images: Vec::new(), is_error: Some(true) }
+        Self::new(error.refusal().to_string(), Some(Outcome::Failed(error.code)))
     }
 }
 

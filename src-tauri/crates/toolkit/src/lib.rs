@@ -1,6 +1,23 @@
 //! What any set of MCP tools needs.
 
+pub mod budget;
+mod call;
+mod dispatcher;
+pub mod images;
+mod mcp;
+mod recorder;
+mod schema;
 pub mod text;
+mod tool;
+mod toolset;
+
+pub use call::Call;
+pub use dispatcher::Dispatcher;
+pub use mcp::McpServer;
+pub use recorder::Recorder;
+pub use schema::{Schema, default};
+pub use tool::{Answer, Changes, Context, Note, Proposal, Reads, Tool};
+pub use toolset::{Listing, Toolset, typed};
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

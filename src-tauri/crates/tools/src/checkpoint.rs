@@ -7,8 +7,7 @@ use session::{Error, ErrorCode, Evaluation, Result, RunOutcome, Session};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use crate::Tools;
-use crate::call::Call;
+use crate::call::{LiveSessions, SessionCall};
 use crate::run::Ending;
 use crate::turn::{IDLE_WAIT, interrupt_at};
 
@@ -21,7 +20,7 @@ const FIRST_RELEASE_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_RELEASE_PAUSE: Duration = Duration::from_secs(30);
 
 pub struct Checkpoint {
-    tools: Tools,
+    live: LiveSessions,
     session: Arc<dyn Session>,
     run_id: String,
     memory_mb: u64,
@@ -34,8 +33,8 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     /// Fails only if the session itself is no longer fit to run the code.
-    pub async fn take(call: &Call, held: Arc<dyn Session>) -> Result<Self> {
-        let (session, run_id) = (&*held, &call.activity.id());
+    pub async fn take(call: &SessionCall, held: Arc<dyn Session>) -> Result<Self> {
+        let (session, run_id) = (&*held, &call.recorder.id());
         let memory_mb = call.settings.checkpoint_memory_mb;
         let runs_by_others = session.runs_by_others().await.ok();
         let deadline = Instant::now() + LONGEST_TAKE;
@@ -60,7 +59,7 @@ impl Checkpoint {
             Err(error) => Some(error.message),
         };
         Ok(Self {
-            tools: call.tools.clone(),
+            live: call.live.clone(),
             session: held,
             run_id: run_id.clone(),
             memory_mb,
@@ -132,7 +131,7 @@ impl Drop for Checkpoint {
     fn drop(&mut self) {
         if self.holds_everything {
             tokio::spawn(release_when_free(
-                self.tools.clone(),
+                self.live.clone(),
                 self.session.clone(),
                 self.run_id.clone(),
             ));
@@ -141,14 +140,14 @@ impl Drop for Checkpoint {
 }
 
 /// Otherwise the user's own `rm()` would free no memory until the next run.
-async fn release_when_free(tools: Tools, session: Arc<dyn Session>, run_id: String) {
+async fn release_when_free(live: LiveSessions, session: Arc<dyn Session>, run_id: String) {
     let (session, run_id) = (&*session, &run_id);
     let mut pause = FIRST_RELEASE_PAUSE;
-    while tools.router.sessions().iter().any(|listed| listed.id() == session.info().id()) {
+    while live.router.sessions().iter().any(|listed| listed.id() == session.info().id()) {
         sleep(pause).await;
         pause = LONGEST_RELEASE_PAUSE.min(pause * 2);
         let released = async {
-            let _turn = tools.take_turn(session).await?;
+            let _turn = live.turns.take(session).await?;
             bounded(
                 |cancel| async move { probes::checkpoint::abandon(session, run_id, &cancel).await },
             )

@@ -1,57 +1,48 @@
-//! The MCP tools.
+//! The live session's toolset.
 
-mod activity;
-mod budget;
 mod call;
 mod checkpoint;
-mod definition;
-mod images;
-mod mcp;
-mod parameter;
+mod code;
 mod run;
 mod tool;
 mod turn;
 
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use session::Result;
+use toolkit::Toolset;
 
-use async_trait::async_trait;
-use session::{
-    CallControl, Error, Result, Router, Settings, Supervisor, ToolCall, ToolResult, ToolService,
-};
-use tokio::sync::{mpsc, watch};
+pub use crate::call::{LiveSessions, SessionCall};
+use crate::tool::*;
 
-use crate::call::Call;
-pub use crate::images::fit_image;
-pub use crate::mcp::McpServer;
-use crate::run::Runs;
-use crate::turn::Turns;
+/// Codex shows only the first 250 characters at first, and in code mode repeats all with each tool.
+const INSTRUCTIONS: &str = "The user's live R or Python session in Positron: their variables, \
+    data frames, plots and console. Look here first, before you ask for a value, reload data or \
+    say that no session exists. Start with positron_session, then positron_variables. \
+    Prefer the read-only tools to code. Change things only with positron_execute, and never \
+    repeat a change because it printed nothing. History may hold secrets.";
 
-const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
-
-#[derive(Clone)]
-pub struct Tools {
-    router: Arc<dyn Router>,
-    supervisor: Arc<dyn Supervisor>,
-    settings: watch::Receiver<Settings>,
-    turns: Arc<Turns>,
-    runs: Arc<Runs>,
+/// The order is part of the contract: add at the end.
+pub fn toolset() -> Toolset<SessionCall> {
+    Toolset::new("session", "positron-codex", INSTRUCTIONS)
+        .reads::<session_info::DescribeSession>()
+        .reads::<variables::Variables>()
+        .reads::<table_summary::TableSummary>()
+        .reads::<console_history::ConsoleHistory>()
+        .changes::<evaluate::Evaluate>()
+        .changes::<execute::Execute>()
+        .reads::<table_query::TableQuery>()
+        .reads::<output::Output>()
+        .reads::<plot::Plot>()
+        .reads::<context::IdeContext>()
+        .reads::<help::Help>()
+        .stops::<interrupt::Interrupt>()
+        .changes::<undo::Undo>()
+        .changes::<command::IdeCommand>()
+        .changes::<copy_objects::CopyObjects>()
+        .unlisted()
 }
 
-impl Tools {
-    /// Long output goes to files in `output_folder`. They have no name, so they end with us.
-    pub fn new(
-        router: Arc<dyn Router>,
-        supervisor: Arc<dyn Supervisor>,
-        settings: watch::Receiver<Settings>,
-        output_folder: PathBuf,
-    ) -> Self {
-        let runs = Arc::new(Runs::new(output_folder));
-        Self { router, supervisor, settings, turns: Arc::default(), runs }
-    }
-
-    /// The user's own interrupt. Gives a sentence to show them.
+/// What the user does themselves. Each gives a sentence to show them.
+impl LiveSessions {
     pub async fn interrupt_run(&self, run_id: &str) -> Result<String> {
         let run = self.runs.find(Some(run_id), None)?;
         Ok(if run.stop().await {
@@ -61,48 +52,13 @@ impl Tools {
         })
     }
 
-    /// The user's own undo, by default of the last run that changed something.
+    /// By default the last run that changed something.
     pub async fn undo_run(&self, run_id: Option<&str>, session_id: Option<&str>) -> Result<String> {
         let run = match run_id {
             Some(run_id) => self.runs.find(Some(run_id), None)?,
             None => self.runs.last_change(session_id)?,
         };
-        tool::undo::for_user(self, &run).await
-    }
-}
-
-#[async_trait]
-impl ToolService for Tools {
-    async fn call_tool(&self, request: ToolCall, control: CallControl) -> ToolResult {
-        let definition = match tool::find(&request.name) {
-            Ok(definition) => definition,
-            Err(error) => return error.into(),
-        };
-        // In a task of its own, a call winds down in order even if its caller is dropped.
-        let client_gone = control.cancel.child_token();
-        let caller = client_gone.clone().drop_guard();
-        let answer = tokio::spawn(Call::answer(self.clone(), definition, request, client_gone));
-        let answer = tokio::select! {
-            answer = answer => answer,
-            never = report_progress(control.progress) => match never {},
-        };
-        caller.disarm();
-        answer.unwrap_or_else(|_| {
-            Error::failed(
-                "positron-codex met a fault of its own, and any code in this call may have run. \
-                 Look at the session before you try again.",
-            )
-            .into()
-        })
-    }
-}
-
-async fn report_progress(progress: Option<mpsc::Sender<String>>) -> std::convert::Infallible {
-    let Some(progress) = progress else { return std::future::pending().await };
-    let began = Instant::now();
-    loop {
-        tokio::time::sleep(PROGRESS_INTERVAL).await;
-        let _ = progress.try_send(format!("Still working after {} s", began.elapsed().as_secs()));
+        undo::for_user(self, &run).await
     }
 }
 
@@ -113,5 +69,22 @@ fn seeded() -> proptest::test_runner::Config {
         rng_seed: proptest::test_runner::RngSeed::Fixed(1),
         failure_persistence: None,
         ..Default::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_listing_is_under_14_kb() {
+        let size = toolkit::budget::size(&toolset().into_listing().tools);
+        assert!(size < 14_000, "{size} bytes");
+    }
+
+    #[test]
+    fn the_start_of_the_instructions_stands_alone() {
+        let first_step = "no session exists. Start with positron_session, then positron_variables.";
+        assert!(INSTRUCTIONS[..247].contains(first_step));
     }
 }

@@ -5,16 +5,14 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use session::{Error, ErrorCode, Result, Session, SessionInfo};
+use session::{Error, ErrorCode, Result, Router, Session, SessionInfo};
 use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use crate::Tools;
+use crate::run::{INTERRUPT_GRACE, Runs};
 
 pub const IDLE_WAIT: Duration = Duration::from_millis(750);
-/// How long interrupted code gets to stop before we answer without it.
-pub const INTERRUPT_GRACE: Duration = Duration::from_secs(4);
 
 /// Held from the idle check to the last output.
 pub struct Turn {
@@ -22,12 +20,19 @@ pub struct Turn {
     _held: OwnedMutexGuard<()>,
 }
 
-#[derive(Default)]
-pub struct Turns(Mutex<HashMap<String, Weak<AsyncMutex<()>>>>);
+pub struct Turns {
+    router: Arc<dyn Router>,
+    runs: Arc<Runs>,
+    locks: Mutex<HashMap<String, Weak<AsyncMutex<()>>>>,
+}
 
 impl Turns {
+    pub fn new(router: Arc<dyn Router>, runs: Arc<Runs>) -> Self {
+        Self { router, runs, locks: Mutex::default() }
+    }
+
     fn lock_of(&self, session_id: &str) -> Arc<AsyncMutex<()>> {
-        let mut locks = self.0.lock();
+        let mut locks = self.locks.lock();
         locks.retain(|_, lock| lock.strong_count() > 0);
         locks.get(session_id).and_then(Weak::upgrade).unwrap_or_else(|| {
             let lock = Arc::default();
@@ -35,12 +40,10 @@ impl Turns {
             lock
         })
     }
-}
 
-impl Tools {
-    pub(crate) async fn take_turn(&self, session: &dyn Session) -> Result<Turn> {
+    pub async fn take(&self, session: &dyn Session) -> Result<Turn> {
         let deadline = Instant::now() + IDLE_WAIT;
-        let lock = self.turns.lock_of(session.info().id());
+        let lock = self.lock_of(session.info().id());
         let Ok(held) = timeout_at(deadline, lock.lock_owned()).await else {
             return Err(self.not_idle(&session.info(), "is busy with another call"));
         };

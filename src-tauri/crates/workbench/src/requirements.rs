@@ -1,5 +1,6 @@
 //! The `requirements` argument: we say what is installed, and install nothing.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use session::{Error, Language, Result};
@@ -9,7 +10,7 @@ use crate::workers::Workers;
 /// Leaves room in a reply for the notes.
 const BYTES_PER_LIST: usize = 3000;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Requirements {
     action: Option<Action>,
@@ -20,7 +21,7 @@ pub struct Requirements {
     exclude_newer: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Action {
     Get,
@@ -30,24 +31,6 @@ enum Action {
 }
 
 impl Requirements {
-    pub fn schema() -> Value {
-        let names = json!({"type": "array", "items": {"type": "string"}});
-        json!({
-            "type": "object",
-            "description": "`{\"action\": \"get\"}`, alone, lists the installed packages. Nothing is \
-                installed from here: naming packages gives the command for the user to run.",
-            "properties": {
-                "action": {"type": "string", "enum": ["get", "add", "set", "reset"]},
-                "r": names,
-                "python": names,
-                "duckdb": names,
-                "python_version": names,
-                "exclude_newer": {"type": "string"},
-            },
-            "additionalProperties": false,
-        })
-    }
-
     pub fn is_question(&self) -> bool {
         self.action == Some(Action::Get)
     }

@@ -4,24 +4,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
+use async_trait::async_trait;
 use os::sandbox::Sandbox;
-use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
-};
-use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::{Map, Value, json};
-use session::{Error, Result, VERSION};
+use rmcp::ServiceExt;
+use rmcp::service::ServerInitializeError;
+use serde_json::{Map, Value};
+use session::{CallControl, Error, ErrorCode, Outcome, Result, ToolCall, ToolResult, ToolService};
 use tokio_util::sync::CancellationToken;
 use toolkit::text::cut_middle;
+use toolkit::{Listing, McpServer, Schema, images};
 
-use crate::arguments::{Arguments, properties};
+use crate::arguments::Arguments;
 use crate::config::Config;
 use crate::console::Console;
 use crate::output::Reply;
 
-const TOOL: &str = "send";
 const INSTRUCTIONS: &str = "A private R, Python and SQL console for your own experiments. It is \
     not the user's live session: nothing here changes or blocks theirs.";
 const DESCRIPTION: &str = "Run one cell in your private, persistent workbench, a process apart \
@@ -34,12 +31,15 @@ const INPUT_BUFFER: usize = 8 << 10;
 const CLOSE_LIMIT: Duration = Duration::from_secs(2);
 
 pub async fn serve(config: Config, sandbox: Option<Sandbox>) -> anyhow::Result<()> {
+    let schema = Arguments::schema(&config.languages);
+    let listing = Arc::new(listing(&config, sandbox.is_some(), &schema));
     let console = Arc::new(Console::new(config, sandbox));
+    let server = McpServer::new(listing, Arc::new(Workbench { console: console.clone(), schema }));
     // The SDK waits for calls in flight before it reports the end of input. We must not.
     let (input, mut feed) = tokio::io::duplex(INPUT_BUFFER);
     let input_ended =
         tokio::spawn(async move { tokio::io::copy(&mut tokio::io::stdin(), &mut feed).await });
-    let running = match Server(console.clone()).serve((input, tokio::io::stdout())).await {
+    let running = match server.serve((input, tokio::io::stdout())).await {
         Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
         started => {
             started.context("`serve` is for an MCP client, which starts with `initialize`")?
@@ -54,101 +54,69 @@ pub async fn serve(config: Config, sandbox: Option<Sandbox>) -> anyhow::Result<(
     Ok(())
 }
 
-struct Server(Arc<Console>);
+fn listing(config: &Config, confined: bool, schema: &Schema) -> Listing {
+    let Config { description, instructions, policy, .. } = config;
+    let limits = match (confined, policy.read_write.is_empty(), policy.network) {
+        (false, ..) => "There is no sandbox: code has all the user's permissions.",
+        (_, true, false) => "Code can read files, write only in TMPDIR, and has no network.",
+        (_, true, true) => "Code can read files and use the network, and write only in TMPDIR.",
+        (_, false, false) => "Code can write in TMPDIR and granted folders, and has no network.",
+        (_, false, true) => "Code can write in TMPDIR and granted folders, and use the network.",
+    };
+    let mut tool = schema.tool("send");
+    let description = description.clone().unwrap_or_else(|| format!("{DESCRIPTION} {limits}"));
+    (tool.title, tool.description) = (None, Some(description.into()));
+    let instructions = instructions.as_deref().unwrap_or(INSTRUCTIONS).to_owned();
+    Listing { name: "workbench", server: "positron-workbench", instructions, tools: vec![tool] }
+}
 
-impl Server {
-    fn config(&self) -> &Config {
-        &self.0.workers().config
+/// Needs no dispatcher: the sandbox confines it, and only its copies go through the app's.
+struct Workbench {
+    console: Arc<Console>,
+    schema: Schema,
+}
+
+#[async_trait]
+impl ToolService for Workbench {
+    async fn call_tool(&self, call: ToolCall, control: CallControl) -> ToolResult {
+        let result = self.send(call.arguments, &control.cancel).await.unwrap_or_else(|error| {
+            let message = cut_middle(&error.message, LONGEST_REFUSAL).into();
+            ToolResult::new(message, Some(Outcome::Failed(error.code)))
+        });
+        tracing::debug!(outcome = %result.outcome, "answered");
+        result
     }
+}
 
-    fn tool(&self) -> Result<Tool, serde_json::Error> {
-        let Config { description, languages, policy, .. } = self.config();
-        let confined = self.0.workers().is_sandboxed();
-        let limits = match (confined, policy.read_write.is_empty(), policy.network) {
-            (false, ..) => "There is no sandbox: code has all the user's permissions.",
-            (_, true, false) => "Code can read files, write only in TMPDIR, and has no network.",
-            (_, true, true) => "Code can read files and use the network, and write only in TMPDIR.",
-            (_, false, false) => {
-                "Code can write in TMPDIR and granted folders, and has no network."
-            }
-            (_, false, true) => {
-                "Code can write in TMPDIR and granted folders, and use the network."
-            }
-        };
-        serde_json::from_value(json!({
-            "name": TOOL,
-            "description": description.clone().unwrap_or_else(|| format!("{DESCRIPTION} {limits}")),
-            "inputSchema": {
-                "type": "object",
-                "properties": properties(languages),
-                "additionalProperties": false,
-            },
-        }))
-    }
-
+impl Workbench {
     async fn send(
         &self,
-        given: &Map<String, Value>,
+        given: Map<String, Value>,
         cancel: &CancellationToken,
-    ) -> Result<CallToolResult> {
-        let arguments = Arguments::read(given, &self.config().languages)?;
-        arguments.requirements.refuse_changes(self.0.workers()).await?;
+    ) -> Result<ToolResult> {
+        let arguments = Arguments::read(given, &self.schema)?;
+        arguments.requirements.refuse_changes(self.console.workers()).await?;
         if !arguments.requirements.is_question() {
-            return Ok(present(self.0.send(arguments, cancel).await?).await);
+            return Ok(present(self.console.send(arguments, cancel).await?).await);
         }
         if arguments.cell.is_some() || arguments.control.is_some() || !arguments.stdin.is_empty() {
             let message = "Send the `get` of `requirements` alone, without code, stdin or control.";
             return Err(Error::invalid_argument(message));
         }
-        Ok(CallToolResult::structured(self.0.installed().await?))
+        let installed = self.console.installed().await?;
+        let result = ToolResult::new(installed.to_string(), Some(Outcome::Success));
+        Ok(ToolResult { structured: Some(installed), ..result })
     }
 }
 
-impl ServerHandler for Server {
-    fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("positron-workbench", VERSION))
-            .with_instructions(self.config().instructions.as_deref().unwrap_or(INSTRUCTIONS))
-    }
-
-    async fn list_tools(
-        &self,
-        _request: Option<PaginatedRequestParams>,
-        _context: RequestContext<RoleServer>,
-    ) -> Result<ListToolsResult, ErrorData> {
-        let tool =
-            self.tool().map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
-        Ok(ListToolsResult::with_all_items(vec![tool]))
-    }
-
-    async fn call_tool(
-        &self,
-        request: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
-    ) -> Result<CallToolResponse, ErrorData> {
-        if request.name != TOOL {
-            return Err(ErrorData::invalid_params("The only tool is `send`.", None));
-        }
-        let result = self.send(&request.arguments.unwrap_or_default(), &context.ct).await;
-        let refusal = |error: Error| {
-            CallToolResult::error(vec![ContentBlock::text(cut_middle(
-                &error.message,
-                LONGEST_REFUSAL,
-            ))])
-        };
-        Ok(result.unwrap_or_else(refusal).into())
-    }
-}
-
-async fn present(mut reply: Reply) -> CallToolResult {
+async fn present(mut reply: Reply) -> ToolResult {
     let mut images = Vec::new();
     for image in std::mem::take(&mut reply.images) {
-        match tokio::task::spawn_blocking(move || tools::fit_image(&image)).await {
-            Ok(Ok(image)) => images.push(ContentBlock::image(image.data, image.mime_type)),
-            _ => reply.add_line("[unreadable plot]"),
+        match images::fit(image).await {
+            Ok(image) => images.push(image),
+            Err(_) => reply.add_line("[unreadable plot]"),
         }
     }
-    let text = (!reply.text.is_empty()).then(|| ContentBlock::text(reply.text));
-    let content = text.into_iter().chain(images).collect();
-    if reply.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
+    let outcome = reply.is_error.then_some(ErrorCode::Failed).into();
+    ToolResult { images, ..ToolResult::new(reply.text, Some(outcome)) }
 }

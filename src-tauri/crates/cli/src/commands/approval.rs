@@ -46,7 +46,7 @@ fn question(action: &Action) -> String {
          n = no: ",
         action.client,
         action.tool,
-        action.session.describe(),
+        action.subject.describe(),
         String::from_iter(numbered),
         if lines.len() == 1 { "this".to_owned() } else { format!("these {} lines", lines.len()) },
     )

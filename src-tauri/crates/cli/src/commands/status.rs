@@ -66,7 +66,12 @@ fn to_text(snapshot: &Snapshot) -> String {
         let (id, action) = (&request.id, &request.action);
         [
             String::new(),
-            format!("{} asks to use {} in {}", action.client, action.tool, action.session.id()),
+            format!(
+                "{} asks to use {} in {}",
+                action.client,
+                action.tool,
+                action.subject.describe()
+            ),
             format!("  Answer: positron-codex approve {id}, or positron-codex deny {id}"),
         ]
     }));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use os::LineFile;
 use serde::{Deserialize, Serialize};
-use session::{ActivityDetail, ActivityEntry};
+use session::{ActivityDetail, ActivityEntry, Outcome};
 
 const FORMAT_VERSION: u32 = 1;
 const MOST_BYTES: u64 = 512 << 10;
@@ -20,7 +20,7 @@ pub(super) struct Line {
     session_id: Option<String>,
     language: Option<String>,
     duration_ms: u64,
-    outcome: String,
+    outcome: Outcome,
 }
 
 impl Line {
@@ -33,7 +33,7 @@ impl Line {
             session_id: entry.session_id.clone(),
             language: entry.language.clone(),
             duration_ms: entry.duration_ms,
-            outcome: entry.outcome.clone(),
+            outcome: entry.outcome,
         }
     }
 

@@ -7,7 +7,7 @@ use std::collections::{HashSet, VecDeque};
 
 use os::Home;
 use parking_lot::Mutex;
-use session::{ActivityEntry, Result};
+use session::{ActivityEntry, Outcome, Result};
 use tokio::sync::watch;
 
 use self::journal::Journal;
@@ -131,7 +131,7 @@ impl Recent {
 }
 
 fn is_running(entry: &ActivityEntry) -> bool {
-    entry.outcome == ActivityEntry::RUNNING
+    entry.outcome == Outcome::Running
 }
 
 fn text_bytes(ActivityEntry { detail, .. }: &ActivityEntry) -> usize {
@@ -150,19 +150,22 @@ mod tests {
 
     use super::*;
 
-    fn entry(id: usize, outcome: &str, detail: ActivityDetail) -> ActivityEntry {
-        let (id, outcome) = (id.to_string(), outcome.to_owned());
-        ActivityEntry { id, outcome, detail, ..ActivityEntry::default() }
+    fn entry(id: usize, outcome: Outcome, detail: ActivityDetail) -> ActivityEntry {
+        ActivityEntry { id: id.to_string(), outcome, detail, ..ActivityEntry::default() }
     }
 
     #[test]
     fn the_oldest_finished_entries_make_room() {
         let mut recent = Recent::default();
-        recent.put(entry(0, "running", ActivityDetail::default()));
-        recent.put(entry(1, "success", ActivityDetail { undoable: true, ..Default::default() }));
+        recent.put(entry(0, Outcome::Running, ActivityDetail::default()));
+        recent.put(entry(
+            1,
+            Outcome::Success,
+            ActivityDetail { undoable: true, ..Default::default() },
+        ));
         assert_eq!(recent.undoable, 1);
         for id in 2..=MOST_ENTRIES {
-            recent.put(entry(id, "success", ActivityDetail::default()));
+            recent.put(entry(id, Outcome::Success, ActivityDetail::default()));
         }
         assert_eq!([recent.entries.len(), recent.ids.len()], [MOST_ENTRIES; 2]);
         assert_eq!([&recent.entries[0].id, &recent.entries[1].id], ["0", "2"]);
@@ -176,8 +179,8 @@ mod tests {
         let detail = ActivityDetail { code, plot: Some(plot), ..Default::default() };
         let mut recent = Recent::default();
         for id in 0..6 {
-            recent.put(entry(id, "running", detail.clone()));
-            recent.put(entry(id, "success", detail.clone()));
+            recent.put(entry(id, Outcome::Running, detail.clone()));
+            recent.put(entry(id, Outcome::Success, detail.clone()));
         }
         let kept: Vec<_> =
             recent.entries.iter().map(|it| (it.id.as_str(), it.detail.plot.is_some())).collect();

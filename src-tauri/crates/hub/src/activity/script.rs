@@ -1,7 +1,7 @@
 //! What agents executed in one session, as a file that runs.
 
 use serde::Serialize;
-use session::{ActivityEntry, Error, ErrorCode, Language, Result};
+use session::{ActivityEntry, Error, ErrorCode, Language, Outcome, Result};
 
 use crate::visible;
 
@@ -55,8 +55,7 @@ pub(super) fn export<'a>(
 
 /// The code of an execute that reached the session.
 pub(super) fn code_of(entry: &ActivityEntry) -> Option<&str> {
-    let was_sent = [ActivityEntry::SUCCESS, ActivityEntry::RUNNING].contains(&&*entry.outcome)
-        || UNFINISHED.iter().any(|code| code.to_string() == entry.outcome);
+    let was_sent = !matches!(entry.outcome, Outcome::Failed(code) if !UNFINISHED.contains(&code));
     entry.detail.code.as_deref().filter(|_| entry.tool == "positron_execute" && was_sent)
 }
 
@@ -64,7 +63,7 @@ fn step(entry: &ActivityEntry, code: &str) -> String {
     let heading = format!("\n# {}, {}", local_time(entry.when, "%Y-%m-%d %H:%M:%S"), entry.client);
     let reason = if entry.detail.undone {
         "it was undone".to_owned()
-    } else if entry.outcome != ActivityEntry::SUCCESS {
+    } else if entry.outcome != Outcome::Success {
         format!("it did not finish ({})", entry.outcome)
     } else {
         return format!("{heading}\n{}\n", code.replace("\r\n", "\n").trim_end());

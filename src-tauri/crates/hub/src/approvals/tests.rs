@@ -16,21 +16,25 @@ impl Router for Listed {
     }
 }
 
-fn action(client: &str, session_id: &str, generation: u64) -> Action {
+fn session(session_id: &str, generation: u64) -> SessionInfo {
     let runtime = Runtime { session_id: session_id.to_owned(), ..Runtime::default() };
+    SessionInfo { runtime, source: Source::Kernel, workspace: None, generation }
+}
+
+fn action(client: &str, session_id: &str, generation: u64) -> Action {
     Action {
         client: client.to_owned(),
         tool: "positron_execute".to_owned(),
-        session: SessionInfo { runtime, source: Source::Kernel, workspace: None, generation },
+        subject: Subject::Session(session(session_id, generation).into()),
         code: "x <- 1".to_owned(),
     }
 }
 
-fn asking(patience: Patience) -> (Approvals, Arc<Listed>) {
+fn asking(timeouts: Timeouts) -> (Approvals, Arc<Listed>) {
     let state = State::new(true);
     state.update(|snapshot| snapshot.settings.access = Access::Ask);
-    let router = Arc::new(Listed(Mutex::new(vec![action("", "r-1", 1).session])));
-    (Approvals::new(state, router.clone(), patience), router)
+    let router = Arc::new(Listed(Mutex::new(vec![session("r-1", 1)])));
+    (Approvals::new(state, router.clone(), timeouts), router)
 }
 
 /// Asks, and calls `meanwhile` with the request's id once it waits.
@@ -55,9 +59,8 @@ async fn grant(approvals: &Approvals) {
 
 #[tokio::test]
 async fn no_answer_is_a_refusal_that_says_why() {
-    assert_eq!(Patience::default().for_answer, Duration::from_secs(120));
     let (approvals, _) =
-        asking(Patience { for_answer: Duration::from_millis(20), ..Patience::default() });
+        asking(Timeouts { answer: Duration::from_millis(20), ..Timeouts::default() });
     let error =
         approvals.permit(&action("Codex", "r-1", 1), &CancellationToken::new()).await.unwrap_err();
     assert_eq!(error, denied("The user did not answer this request within two minutes"));
@@ -66,25 +69,27 @@ async fn no_answer_is_a_refusal_that_says_why() {
 
 #[tokio::test]
 async fn a_grant_covers_one_client_in_one_generation_of_one_session() {
-    let (approvals, _) = asking(Patience::default());
+    let (approvals, _) = asking(Timeouts::default());
     grant(&approvals).await;
     assert!(approvals.is_granted(&action("Codex", "r-1", 1)));
     for other in [action("Pi", "r-1", 1), action("Codex", "r-2", 1), action("Codex", "r-1", 2)] {
         assert!(!approvals.is_granted(&other));
     }
+    for subject in [Subject::Worktree("r-1".to_owned()), Subject::Desktop {}] {
+        assert!(!approvals.is_granted(&Action { subject, ..action("Codex", "r-1", 1) }));
+    }
 }
 
 #[tokio::test]
 async fn a_grant_expires() {
-    assert_eq!(Patience::default().grant, Duration::from_secs(900));
-    let (approvals, _) = asking(Patience { grant: Duration::ZERO, ..Patience::default() });
+    let (approvals, _) = asking(Timeouts { grant: Duration::ZERO, ..Timeouts::default() });
     grant(&approvals).await;
     assert!(!approvals.is_granted(&action("Codex", "r-1", 1)));
 }
 
 #[tokio::test]
 async fn an_allowed_request_does_not_run_if_its_client_has_just_gone() {
-    let (approvals, _) = asking(Patience::default());
+    let (approvals, _) = asking(Timeouts::default());
     let outcome = ask_and(&approvals, |id, cancel| {
         approvals.answer(id, Decision::Allow).unwrap();
         cancel.cancel();
@@ -94,7 +99,7 @@ async fn an_allowed_request_does_not_run_if_its_client_has_just_gone() {
 
 #[tokio::test]
 async fn an_allowed_request_does_not_run_in_a_restarted_session() {
-    let (approvals, router) = asking(Patience::default());
+    let (approvals, router) = asking(Timeouts::default());
     let outcome = ask_and(&approvals, |id, _| {
         router.0.lock()[0].generation = 2;
         approvals.answer(id, Decision::Allow).unwrap();
@@ -104,8 +109,8 @@ async fn an_allowed_request_does_not_run_in_a_restarted_session() {
 
 #[tokio::test]
 async fn code_too_long_to_review_is_refused() {
-    let (approvals, _) = asking(Patience::default());
-    let long = Action { code: "x".repeat(LONGEST_CODE_BYTES + 1), ..action("Codex", "r-1", 1) };
+    let (approvals, _) = asking(Timeouts::default());
+    let long = Action { code: "x".repeat(MAX_CODE_BYTES + 1), ..action("Codex", "r-1", 1) };
     let error = approvals.permit(&long, &CancellationToken::new()).await.unwrap_err();
     assert_eq!(error.code, ErrorCode::LimitReached);
 }

@@ -13,19 +13,25 @@ use os::Home;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use session::ToolService;
-use tools::McpServer;
+use toolkit::{Listing, McpServer};
 
 use super::cancellation::{CallsInFlight, Cancellable};
 use super::message::{self, Message};
 use super::refusal::Refusal;
 use super::{Peer, guard};
+use crate::gate::Gate;
 
 pub(crate) struct Endpoint(pub(super) Router);
 
 impl Endpoint {
-    pub fn new(home: Home, state: crate::state::State, tools: Arc<dyn ToolService>) -> Self {
+    pub fn new(home: Home, state: crate::state::State, gate: Arc<Gate>) -> Self {
         let not_found = "Not found. The MCP endpoint is /mcp, and it has no OAuth.";
-        let router = toolset("/mcp", tools)
+        let mut router = toolset("/mcp", gate.toolsets[0].0.clone(), gate.clone());
+        for (listing, _) in &gate.toolsets {
+            let path = format!("/mcp/{}", listing.name);
+            router = router.merge(toolset(&path, listing.clone(), gate.clone()));
+        }
+        let router = router
             .fallback(async move || Refusal::new(StatusCode::NOT_FOUND, not_found))
             // Last, as it covers only the routes above it.
             .layer(middleware::from_fn_with_state((home, state), guard::check));
@@ -33,19 +39,20 @@ impl Endpoint {
     }
 }
 
-/// One MCP server. Merge another for each further toolset.
-fn toolset(path: &str, tools: Arc<dyn ToolService>) -> Router {
+fn toolset(path: &str, listing: Arc<Listing>, tools: Arc<dyn ToolService>) -> Router {
     let only_post = "This MCP endpoint is stateless: send each message with POST.";
     let handler = post(answer)
         .fallback(async move || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, only_post))
-        .with_state((tools, Arc::default()));
+        .with_state((listing, tools, Arc::default()));
     // Some clients add a slash, also to an address that ends in one.
     let paths = ["", "/", "//"].map(|slashes| format!("{path}{slashes}"));
     paths.iter().fold(Router::new(), |router, path| router.route(path, handler.clone()))
 }
 
+type Route = (Arc<Listing>, Arc<dyn ToolService>, Arc<CallsInFlight>);
+
 async fn answer(
-    State((mut tools, in_flight)): State<(Arc<dyn ToolService>, Arc<CallsInFlight>)>,
+    State((listing, mut tools, in_flight)): State<Route>,
     Extension(Peer { connection, .. }): Extension<Peer>,
     request: Request,
 ) -> Result<impl IntoResponse, Refusal> {
@@ -63,14 +70,16 @@ async fn answer(
         Message::Cancellation { id } => in_flight.cancel(&id, connection).await,
         Message::Other => {}
     }
-    Ok(mcp(tools).handle(Request::from_parts(head, Body::from(body))).await)
+    Ok(mcp(McpServer::new(listing, tools))
+        .handle(Request::from_parts(head, Body::from(body)))
+        .await)
 }
 
-fn mcp(tools: Arc<dyn ToolService>) -> StreamableHttpService<McpServer, NeverSessionManager> {
+fn mcp(server: McpServer) -> StreamableHttpService<McpServer, NeverSessionManager> {
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
         .with_max_request_body_bytes(message::MAX_BODY_BYTES)
         .disable_allowed_hosts();
-    StreamableHttpService::new(move || Ok(McpServer::new(tools.clone())), Arc::default(), config)
+    StreamableHttpService::new(move || Ok(server.clone()), Arc::default(), config)
 }

@@ -38,7 +38,7 @@ impl ToolService for ScriptedApp {
         }
         control.cancel.cancelled().await;
         self.cancelled.cancel();
-        ToolResult { text: call.name, images: Vec::new(), is_error: None }
+        ToolResult::new(call.name, None)
     }
 }
 

@@ -9,17 +9,20 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use serde::Serialize;
 use serde_json::Value;
 use session::{Changes, ErrorCode, Image, OnTimeout, RunEvent, RunOutcome, SessionInfo};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
+use toolkit::{Call, Recorder};
 
 pub use self::registry::Runs;
+pub use self::report::{PlotItem, Report, Status};
 use self::transcript::Transcript;
-use crate::activity::Activity;
-use crate::call::Call;
-use crate::turn::INTERRUPT_GRACE;
+
+/// How long interrupted code gets to stop before we answer without it.
+pub const INTERRUPT_GRACE: Duration = Duration::from_secs(4);
 
 pub struct Run {
     pub id: String,
@@ -29,13 +32,15 @@ pub struct Run {
     limit: Limit,
     timed_out: AtomicBool,
     began: Instant,
-    activity: Arc<Activity>,
+    recorder: Arc<Recorder>,
     state: watch::Sender<State>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 pub enum Mode {
+    #[serde(rename = "silent")]
     Silent,
+    #[serde(rename = "non-interactive")]
     Visible,
 }
 
@@ -75,12 +80,12 @@ impl Run {
     /// Starts `work`, which feeds the run its events and ends with what it changed.
     pub fn start<F: Future<Output = Ending> + Send + 'static>(
         call: &Call,
+        runs: Arc<Runs>,
         session: SessionInfo,
         mode: Mode,
         limit: Limit,
         work: impl FnOnce(Arc<Self>) -> F,
     ) -> Arc<Self> {
-        let runs = call.tools.runs.clone();
         let state = State {
             started: false,
             transcript: Transcript::new(runs.output_folder()),
@@ -93,18 +98,17 @@ impl Run {
             ending: None,
         };
         let run = Arc::new(Self {
-            id: call.activity.id(),
+            id: call.recorder.id(),
             session,
             mode,
             interrupt: CancellationToken::new(),
             limit,
             timed_out: AtomicBool::new(false),
             began: Instant::now(),
-            activity: call.activity.clone(),
+            recorder: call.detach(),
             state: watch::Sender::new(state),
         });
-        call.hand_over_to_run();
-        call.activity.update(|entry| entry.detail.interruptible = true);
+        call.recorder.update(|entry| entry.detail.interruptible = true);
         runs.add(run.clone());
         tokio::spawn(run.clone().drive(work(run.clone()), runs));
         run
@@ -126,7 +130,7 @@ impl Run {
                 state.pane_plot.as_ref().or(state.transcript.last_plot()).cloned(),
             )
         };
-        self.activity.finish(failure, |entry| {
+        self.recorder.finish(failure.into(), |entry| {
             entry.detail.plot = plot;
             entry.detail.undoable = ending.undoable;
             entry.detail.changes.clone_from(&ending.changes);
@@ -156,8 +160,8 @@ impl Run {
     }
 
     /// Waits as the call that started the run does: to its end, its timeout or its client's exit.
-    pub async fn attend(&self, call: &Call) {
-        let deadline = call.deadline().min(self.began + self.limit.timeout);
+    pub async fn wait_for_caller(&self, call: &Call) {
+        let deadline = call.deadline.min(self.began + self.limit.timeout);
         let interrupts = self.limit.on_timeout == OnTimeout::Interrupt;
         let waited = call.client_gone.run_until_cancelled(self.wait_until(deadline)).await;
         if interrupts && waited.is_none() {
@@ -202,7 +206,7 @@ impl Run {
     }
 
     pub fn mark_undone(&self) {
-        self.activity.update(|entry| entry.detail.undone = true);
+        self.recorder.update(|entry| entry.detail.undone = true);
         self.close_undo("It has been undone already.");
         self.update(|state| state.ending.iter_mut().for_each(|ending| ending.undone = true));
     }
@@ -216,7 +220,7 @@ impl Run {
             }
         });
         if was_offered {
-            self.activity.update(|entry| entry.detail.undoable = false);
+            self.recorder.update(|entry| entry.detail.undoable = false);
         }
     }
 

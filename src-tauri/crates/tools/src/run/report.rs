@@ -1,22 +1,116 @@
 //! A run as a tool's result.
 
+use serde::Serialize;
 use serde_json::{Map, Value, json};
-use session::{Changes, ErrorCode, Image, RunOutcome};
+use serde_with::skip_serializing_none;
+use session::{Changes, ErrorCode, Image, Outcome, RunOutcome};
+use toolkit::budget::{fit, size};
+use toolkit::text::{cut_middle, strip_ansi};
+use toolkit::{Answer, Note, images};
 
 use super::transcript::{PLOTS_PER_RESULT, STREAMS};
 use super::{Mode, Run, State};
-use crate::budget::{fit, size};
-use crate::definition::Answer;
-use crate::images;
-use toolkit::text::{cut_middle, strip_ansi};
 
 /// Kept free while the text is fitted, for the plots' items.
 const BYTES_PER_PLOT_ITEM: usize = 120;
+const QUEUED: &str = "The code has not started, most likely because the user's came first, and \
+    may still run. Do not send it again; follow it with positron_output.";
+const RUNNING: &str = "The code is still running. Do not send it again: wait with \
+    positron_output, or stop it with positron_interrupt.";
+const CUT: &str =
+    "The answer was cut. Ask for a smaller part, or use positron_table_query for a table.";
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+pub struct Report {
+    success: bool,
+    status: Status,
+    error: Option<Failure>,
+    run_id: Option<String>,
+    mode: Mode,
+    #[serde(flatten)]
+    silent: Option<Silent>,
+    #[serde(flatten)]
+    visible: Option<Visible>,
+    output_truncated: bool,
+    elapsed_ms: u64,
+    next_offset: Option<usize>,
+    plots_omitted: Option<usize>,
+    note: Option<Note>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Queued,
+    Running,
+    Success,
+    Error,
+    Interrupted,
+    TimedOut,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+struct Failure {
+    code: ErrorCode,
+    name: String,
+    message: String,
+    traceback: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Silent {
+    output: String,
+    result: Value,
+    text: String,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+struct Visible {
+    started: bool,
+    stdout: String,
+    stderr: String,
+    result: Map<String, Value>,
+    plots: Vec<PlotItem>,
+    foreground_changed: Option<bool>,
+    changes: Option<Changes>,
+    undoable: Option<bool>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+pub struct PlotItem {
+    mime_type: String,
+    characters: usize,
+    error: Option<String>,
+    truncated: bool,
+    attached_as_mcp_image: bool,
+    source: Option<&'static str>,
+}
+
+impl PlotItem {
+    /// Adds the plot to `images` if it can be read.
+    pub async fn attach(
+        plot: Image,
+        source: Option<&'static str>,
+        images: &mut Vec<Image>,
+    ) -> Self {
+        let describe = |image: &Image| (image.mime_type.clone(), image.data.len());
+        let given = describe(&plot);
+        let fitted = images::fit(plot).await;
+        let (mime_type, characters) = fitted.as_ref().map_or(given, describe);
+        let error = fitted.map(|image| images.push(image)).err().map(|error| error.message);
+        let attached_as_mcp_image = error.is_none();
+        Self { mime_type, characters, error, truncated: false, attached_as_mcp_image, source }
+    }
+}
 
 impl Run {
     /// The whole run: both ends of its output, and its last plots.
-    pub async fn report(&self, budget: usize) -> Answer {
-        let (body, plots) = {
+    pub async fn report(&self, budget: usize) -> Answer<Report> {
+        let (report, plots, pane_plot) = {
             let state = self.state.borrow();
             let transcript = &state.transcript;
             let mut plots: Vec<_> =
@@ -24,141 +118,136 @@ impl Run {
             plots.reverse();
             let left_out = transcript.plot_count() - plots.len();
             let [stdout, stderr] = STREAMS.map(|stream| transcript.excerpt(stream, budget));
-            let plots = with_pane_plot(plots, state.pane_plot.as_ref());
-            let body = fit(budget.saturating_sub(plots.len() * BYTES_PER_PLOT_ITEM), |allowance| {
+            let items = plots.len() + usize::from(state.pane_plot.is_some());
+            let report = fit(budget.saturating_sub(items * BYTES_PER_PLOT_ITEM), |allowance| {
                 let is_cut = stdout.total.max(stderr.total) > allowance;
                 let output = [stdout.cut(allowance), stderr.cut(allowance)];
-                let mut body = self.body(&state, output, is_cut, allowance);
+                let mut report = self.render(&state, output, is_cut, allowance);
                 if self.mode == Mode::Visible && (is_cut || left_out > 0) {
-                    body["next_offset"] = 0.into();
-                    add_note(&mut body, &how_to_read_the_rest(is_cut, left_out));
+                    report.next_offset = Some(0);
+                    Note::add(&mut report.note, how_to_read_the_rest(is_cut, left_out));
                 }
-                if left_out > 0 {
-                    body["plots_omitted"] = left_out.into();
-                }
+                report.plots_omitted = (left_out > 0).then_some(left_out);
                 if state.ending.is_none() {
-                    body["next_offset"] = transcript.end_offset().into();
+                    report.next_offset = Some(transcript.end_offset());
                 }
-                body
+                report
             });
-            (body, plots)
+            (report, plots, state.pane_plot.clone())
         };
-        attach(body, plots).await
+        report.with_plots(plots, pane_plot).await
     }
 
     /// The output from `offset` on, as far as it fits.
-    pub async fn report_page(&self, offset: usize, budget: usize) -> Answer {
-        let (body, plots) = {
+    pub async fn report_page(&self, offset: usize, budget: usize) -> Answer<Report> {
+        let (report, plots, pane_plot) = {
             let state = self.state.borrow();
             let end = state.transcript.end_offset();
             let mut plots = Vec::new();
-            let reserved = (PLOTS_PER_RESULT + 1) * BYTES_PER_PLOT_ITEM;
             let has_plots = state.transcript.plot_count() > 0 || state.pane_plot.is_some();
-            let body =
-                fit(budget.saturating_sub(if has_plots { reserved } else { 0 }), |allowance| {
-                    // A page always has room for one character, so paging always ends.
-                    let page = state.transcript.page(offset, allowance.max(4));
-                    let has_more = page.next_offset < end;
-                    let mut body =
-                        self.body(&state, [page.stdout, page.stderr], has_more, allowance);
-                    if has_more || state.ending.is_none() {
-                        body["next_offset"] = page.next_offset.into();
-                    }
-                    if has_more {
-                        add_note(
-                            &mut body,
-                            &format!("Go on from next_offset. The end is at {end}."),
-                        );
-                    }
-                    plots = page.plots;
-                    body
-                });
-            let pane_plot = state.pane_plot.as_ref().filter(|_| body.get("next_offset").is_none());
-            (body, with_pane_plot(plots.into_iter().cloned().collect(), pane_plot))
+            let reserved = if has_plots { (PLOTS_PER_RESULT + 1) * BYTES_PER_PLOT_ITEM } else { 0 };
+            let report = fit(budget.saturating_sub(reserved), |allowance| {
+                // A page always has room for one character, so paging always ends.
+                let page = state.transcript.page(offset, allowance.max(4));
+                let has_more = page.next_offset < end;
+                let mut report =
+                    self.render(&state, [page.stdout, page.stderr], has_more, allowance);
+                report.next_offset =
+                    (has_more || state.ending.is_none()).then_some(page.next_offset);
+                if has_more {
+                    Note::add(
+                        &mut report.note,
+                        format!("Go on from next_offset. The end is at {end}."),
+                    );
+                }
+                plots = page.plots;
+                report
+            });
+            let pane_plot = state.pane_plot.clone().filter(|_| report.next_offset.is_none());
+            (report, plots.into_iter().cloned().collect(), pane_plot)
         };
-        attach(body, plots).await
+        report.with_plots(plots, pane_plot).await
     }
 
-    pub fn status(&self) -> &'static str {
+    pub fn status(&self) -> Status {
         self.status_of(&self.state.borrow())
     }
 
-    fn status_of(&self, state: &State) -> &'static str {
+    fn status_of(&self, state: &State) -> Status {
         match self.failure(state) {
-            _ if !state.started && state.outcome.is_none() => "queued",
-            Some(ErrorCode::TimedOut) => "timed_out",
-            _ if state.ending.is_none() => "running",
-            None => "success",
-            Some(ErrorCode::Interrupted) => "interrupted",
-            Some(_) => "error",
+            _ if !state.started && state.outcome.is_none() => Status::Queued,
+            Some(ErrorCode::TimedOut) => Status::TimedOut,
+            _ if state.ending.is_none() => Status::Running,
+            None => Status::Success,
+            Some(ErrorCode::Interrupted) => Status::Interrupted,
+            Some(_) => Status::Error,
         }
     }
 
-    fn body(&self, state: &State, output: [String; 2], is_cut: bool, allowance: usize) -> Value {
+    fn render(&self, state: &State, output: [String; 2], is_cut: bool, allowance: usize) -> Report {
         let [stdout, stderr] = output;
         let status = self.status_of(state);
-        let failure = self.failure(state).filter(|_| status != "running");
+        let failure = self.failure(state).filter(|_| status != Status::Running);
         let mut cutter = Cutter { allowance, has_cut: is_cut || state.cut_at_source };
-        let mut body = json!({"success": failure.is_none(), "status": status});
-        if let Some(code) = failure {
-            body["error"] = self.error(state, code, &mut cutter);
-        }
-        if self.mode == Mode::Visible || state.ending.is_none() {
-            body["run_id"] = self.id.as_str().into();
-        }
-        match self.mode {
-            Mode::Silent => {
-                body["mode"] = "silent".into();
-                body["output"] = stdout.into();
-                body["result"] = cutter.value(&state.value);
-                body["text"] = cutter.text(&state.text);
-            }
-            Mode::Visible => {
-                body["mode"] = "non-interactive".into();
-                body["started"] = state.started.into();
-                body["stdout"] = stdout.into();
-                body["stderr"] = stderr.into();
-                body["result"] =
-                    cutter.formats(if failure.is_none() { &state.value } else { &Value::Null });
-                body["plots"] = json!([]);
-                describe_effects(&mut body, state, &mut cutter);
+        let error = failure.map(|code| self.error(state, code, &mut cutter));
+        let (mut silent, mut visible, mut note) = (None, None, None);
+        if self.mode == Mode::Silent {
+            let (result, text) = (cutter.value(&state.value), cutter.text(&state.text));
+            silent = Some(Silent { output: stdout, result, text });
+        } else {
+            let ending = state.ending.as_ref();
+            let changes = ending.and_then(|ending| ending.changes.as_ref());
+            visible = Some(Visible {
+                started: state.started,
+                stdout,
+                stderr,
+                result: cutter.formats(if failure.is_none() { &state.value } else { &Value::Null }),
+                plots: Vec::new(),
+                foreground_changed: state.foreground_changed.then_some(true),
+                changes: changes.map(|changes| cutter.changes(changes, &mut note)),
+                undoable: ending.map(|ending| ending.undoable),
+            });
+            if let Some(why) = ending.and_then(|ending| ending.note.as_ref()) {
+                Note::add(&mut note, cut_middle(why, allowance.max(200)));
             }
         }
-        body["output_truncated"] = (cutter.has_cut || state.transcript.has_gap).into();
-        let elapsed = state.outcome.as_ref().map_or(self.began.elapsed(), |(_, elapsed)| *elapsed);
-        body["elapsed_ms"] = (elapsed.as_millis() as u64).into();
         if state.transcript.has_gap {
-            add_note(&mut body, "Some output was not kept: it was too much, or the disk is full.");
+            Note::add(&mut note, "Some output was not kept: it was too much, or the disk is full.");
         }
         match status {
-            "queued" => add_note(
-                &mut body,
-                "The code has not started, most likely because the user's came first, and may still run. Do not send it again; follow it with positron_output.",
-            ),
-            "running" => add_note(
-                &mut body,
-                "The code is still running. Do not send it again: wait with positron_output, or stop it with positron_interrupt.",
-            ),
-            _ if self.mode == Mode::Silent && cutter.has_cut => add_note(
-                &mut body,
-                "The answer was cut. Ask for a smaller part, or use positron_table_query for a table.",
-            ),
+            Status::Queued => Note::add(&mut note, QUEUED),
+            Status::Running => Note::add(&mut note, RUNNING),
+            _ if self.mode == Mode::Silent && cutter.has_cut => Note::add(&mut note, CUT),
             _ => {}
         }
-        body
+        let elapsed = state.outcome.as_ref().map_or(self.began.elapsed(), |(_, elapsed)| *elapsed);
+        Report {
+            success: failure.is_none(),
+            status,
+            error,
+            run_id: (self.mode == Mode::Visible || state.ending.is_none()).then(|| self.id.clone()),
+            mode: self.mode,
+            silent,
+            visible,
+            output_truncated: cutter.has_cut || state.transcript.has_gap,
+            elapsed_ms: elapsed.as_millis() as u64,
+            next_offset: None,
+            plots_omitted: None,
+            note,
+        }
     }
 
-    fn error(&self, state: &State, code: ErrorCode, cutter: &mut Cutter) -> Value {
+    fn error(&self, state: &State, code: ErrorCode, cutter: &mut Cutter) -> Failure {
         let (name, message) = match state.outcome.as_ref().map(|(outcome, _)| outcome) {
             Some(RunOutcome::Raised { error }) => {
                 let name = if error.name.is_empty() { "Error" } else { &error.name };
-                let name = cut_middle(name, 100);
-                let mut raised =
-                    json!({"code": code, "name": name, "message": cutter.text(&error.message)});
-                if !error.traceback.is_empty() {
-                    raised["traceback"] = cutter.text(&error.traceback.join("\n"));
-                }
-                return raised;
+                let frames = Some(&error.traceback).filter(|frames| !frames.is_empty());
+                return Failure {
+                    code,
+                    name: cut_middle(name, 100).into(),
+                    message: cutter.text(&error.message),
+                    traceback: frames.map(|frames| cutter.text(&frames.join("\n"))),
+                };
             }
             Some(RunOutcome::Failed { error }) => (code.to_string(), error.message.clone()),
             _ if code == ErrorCode::TimedOut => {
@@ -169,7 +258,8 @@ impl Run {
                 "The code was interrupted. What it did until then stays done.".to_owned(),
             ),
         };
-        json!({"code": code, "name": name, "message": cut_middle(&message, cutter.allowance.max(400))})
+        let message = cut_middle(&message, cutter.allowance.max(400)).into();
+        Failure { code, name, message, traceback: None }
     }
 
     fn timeout_message(&self, state: &State) -> String {
@@ -188,34 +278,22 @@ impl Run {
     }
 }
 
-fn describe_effects(body: &mut Value, state: &State, cutter: &mut Cutter) {
-    if state.foreground_changed {
-        body["foreground_changed"] = true.into();
-    }
-    let Some(ending) = &state.ending else { return };
-    if let Some(Changes { added, changed, removed, unchecked }) = &ending.changes {
-        let lists = [
-            ("added", added),
-            ("changed", changed),
-            ("removed", removed),
-            ("unchecked", unchecked),
-        ];
-        let mut left_out = 0;
-        for (key, names) in lists {
-            let shown = cutter.names(names);
-            left_out += names.len() - shown.len();
-            body["changes"][key] = shown.into();
+impl Report {
+    async fn with_plots(mut self, drawn: Vec<Image>, pane_plot: Option<Image>) -> Answer<Self> {
+        let (mut items, mut images) = (Vec::new(), Vec::new());
+        let drawn = drawn.into_iter().map(|plot| (plot, None));
+        for (plot, source) in drawn.chain(pane_plot.map(|plot| (plot, Some("plots_pane")))) {
+            items.push(PlotItem::attach(plot, source, &mut images).await);
         }
-        if left_out > 0 {
-            add_note(
-                body,
-                &format!("`changes` leaves out {left_out} names; undo covers them too."),
-            );
+        if let Some(visible) = &mut self.visible {
+            visible.plots = items;
         }
-    }
-    body["undoable"] = ending.undoable.into();
-    if let Some(note) = &ending.note {
-        add_note(body, &cut_middle(note, cutter.allowance.max(200)));
+        let outcome = match &self.error {
+            Some(failure) => Outcome::Failed(failure.code),
+            None if self.status == Status::Success => Outcome::Success,
+            None => Outcome::Running,
+        };
+        Answer { body: self, images, outcome: Some(outcome) }
     }
 }
 
@@ -228,35 +306,6 @@ fn how_to_read_the_rest(is_cut: bool, plots_left_out: usize) -> String {
     format!("{what} positron_output pages through all of it, from offset 0.")
 }
 
-fn add_note(body: &mut Value, sentence: &str) {
-    body["note"] = match body["note"].as_str() {
-        Some(earlier) => format!("{earlier} {sentence}").into(),
-        None => sentence.into(),
-    };
-}
-
-/// Each plot with whether it is the Plots pane's.
-fn with_pane_plot(plots: Vec<Image>, pane_plot: Option<&Image>) -> Vec<(Image, bool)> {
-    let drawn = plots.into_iter().map(|image| (image, false));
-    drawn.chain(pane_plot.map(|image| (image.clone(), true))).collect()
-}
-
-async fn attach(mut body: Value, plots: Vec<(Image, bool)>) -> Answer {
-    let (mut items, mut blocks) = (Vec::new(), Vec::new());
-    for (image, is_from_pane) in plots {
-        let (mut item, block) = images::attach(image).await;
-        if is_from_pane {
-            item["source"] = "plots_pane".into();
-        }
-        items.push(item);
-        blocks.extend(block);
-    }
-    if !items.is_empty() {
-        body["plots"] = items.into();
-    }
-    Answer { body, images: blocks }
-}
-
 /// Gives each part of a result the same allowance, and remembers whether any needed more.
 struct Cutter {
     allowance: usize,
@@ -264,7 +313,7 @@ struct Cutter {
 }
 
 impl Cutter {
-    fn text(&mut self, text: &str) -> Value {
+    fn text(&mut self, text: &str) -> String {
         let text = strip_ansi(text);
         self.has_cut |= text.len() > self.allowance;
         cut_middle(&text, self.allowance).into()
@@ -283,25 +332,39 @@ impl Cutter {
     }
 
     /// Plain text stands for the value; HTML beside it would only say the same at length.
-    fn formats(&mut self, formats: &Value) -> Value {
+    fn formats(&mut self, formats: &Value) -> Map<String, Value> {
         let has_plain_text = formats.get("text/plain").is_some();
         let mut kept = Map::new();
         for (mime_type, content) in formats.as_object().into_iter().flatten() {
             match content {
                 _ if has_plain_text && mime_type != "text/plain" => None,
-                Value::String(text) => kept.insert(mime_type.clone(), self.text(text)),
+                Value::String(text) => kept.insert(mime_type.clone(), self.text(text).into()),
                 other => kept.insert(mime_type.clone(), self.value(other)),
             };
         }
-        kept.into()
+        kept
     }
 
-    fn names<'a>(&self, names: &'a [String]) -> &'a [String] {
-        let mut bytes = 0;
-        let fitting = names.iter().take_while(|name| {
-            bytes += name.len() + 3;
-            bytes <= self.allowance
-        });
-        &names[..fitting.count()]
+    fn changes(&self, changes: &Changes, note: &mut Option<Note>) -> Changes {
+        let mut left_out = 0;
+        let mut fitting = |names: &[String]| {
+            let mut bytes = 0;
+            let shown = Vec::from_iter(names.iter().cloned().take_while(|name| {
+                bytes += name.len() + 3;
+                bytes <= self.allowance
+            }));
+            left_out += names.len() - shown.len();
+            shown
+        };
+        let Changes { added, changed, removed, unchecked } = changes;
+        let [added, changed, removed, unchecked] =
+            [added, changed, removed, unchecked].map(|names| fitting(names));
+        if left_out > 0 {
+            Note::add(
+                note,
+                format!("`changes` leaves out {left_out} names; undo covers them too."),
+            );
+        }
+        Changes { added, changed, removed, unchecked }
     }
 }

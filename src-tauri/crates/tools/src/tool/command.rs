@@ -1,35 +1,44 @@
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use session::Result;
+use session::{Outcome, Result};
+use toolkit::{Answer, Changes, Proposal, Tool};
 
-use crate::call::Call;
-use crate::definition::{Answer, Definition, Effect};
-use crate::parameter::{Kind, Parameter};
+use crate::call::{SessionCall, Target, proposal};
 
-pub fn definition() -> Definition {
-    Definition {
-        name: "positron_command",
-        title: "IDE command",
-        description: "Runs one of the IDE commands that positron_context lists under `commands`.",
-        effect: Effect::Changes,
-        parameters: vec![
-            Parameter::text("id", "").required(),
-            Parameter::list("args", Kind::Any, 0..=32, "Positional arguments."),
-        ],
-        run: |call| Box::pin(run(call)),
-    }
-}
-
-#[derive(Deserialize)]
-struct Arguments {
+/// Runs one of the IDE commands that positron_context lists under `commands`.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "IDE command")]
+pub struct IdeCommand {
     id: String,
+    /// Positional arguments.
+    #[serde(default)]
+    #[schemars(length(max = 32))]
     args: Vec<Value>,
 }
 
-async fn run(call: &Call) -> Result<Answer> {
-    let Arguments { id, args } = call.arguments()?;
-    let session = call.session().await?;
-    call.permit(&*session, &format!("{id} {}", json!(args))).await?;
-    let result = call.within_timeout(|_| session.ide_command(&id, &args)).await?;
-    Ok(json!({"success": true, "id": id, "result": result}).into())
+#[derive(Serialize)]
+pub struct Done {
+    success: bool,
+    id: String,
+    result: Value,
+}
+
+impl Tool for IdeCommand {
+    const NAME: &str = "positron_command";
+    type Output = Done;
+}
+
+impl Changes<SessionCall> for IdeCommand {
+    type Target = Target;
+
+    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Target>> {
+        Ok(proposal(call.session_to_change().await?, format!("{} {}", self.id, json!(self.args))))
+    }
+
+    async fn run(self, call: &SessionCall, target: Target) -> Result<Answer<Done>> {
+        let Self { id, args } = self;
+        let result = call.within_timeout(|_| target.session.ide_command(&id, &args)).await?;
+        Ok(Answer { outcome: Some(Outcome::Success), ..Done { success: true, id, result }.into() })
+    }
 }

@@ -1,82 +1,87 @@
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use session::{IdePart, Result, Session};
+use toolkit::budget::size;
+use toolkit::{Answer, Reads, Tool};
 
-use crate::budget::{fit_any, size};
-use crate::call::Call;
-use crate::definition::{Answer, Definition, Effect};
-use crate::parameter::{Kind, Parameter};
+use crate::call::SessionCall;
 
-const PARTS: &[&str] =
-    &["editor", "notebook", "data_explorer", "packages", "environment", "commands"];
-
-pub fn definition() -> Definition {
-    Definition {
-        name: "positron_context",
-        title: "IDE context",
-        description: "What the user has open: the editor with its selection and unsaved text, the \
-            notebook, the Data Explorer's filters. Also package versions, the working directory \
-            and interpreter (environment), and the IDE commands open to agents.",
-        effect: Effect::Reads,
-        parameters: vec![Parameter::list(
-            "include",
-            Kind::Choice(PARTS),
-            0..=PARTS.len(),
-            "Default: all but packages and commands.",
-        )],
-        run: |call| Box::pin(run(call)),
-    }
+/// What the user has open: the editor with its selection and unsaved text, the notebook, the Data
+/// Explorer's filters. Also package versions, the working directory and interpreter (environment),
+/// and the IDE commands open to agents.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "IDE context")]
+pub struct IdeContext {
+    /// Default: all but packages and commands.
+    #[serde(default)]
+    #[schemars(length(max = 6))]
+    include: Vec<Part>,
 }
 
-#[derive(Deserialize)]
-struct Arguments {
-    include: Vec<String>,
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Part {
+    Editor,
+    Notebook,
+    DataExplorer,
+    Packages,
+    Environment,
+    Commands,
 }
 
-async fn run(call: &Call) -> Result<Answer> {
-    let Arguments { mut include } = call.arguments()?;
-    if include.is_empty() {
-        include = ["editor", "notebook", "data_explorer", "environment"].map(str::to_owned).into();
-    }
-    let session = call.session().await?;
-    let mut parts = Vec::new();
-    for name in include {
-        let part = read(call, &*session, &name).await;
-        parts.push((name, part));
-    }
-    // One part that cannot be had does not spoil the others.
-    if let Some((_, Err(error))) =
-        parts.first().filter(|_| parts.iter().all(|(_, part)| part.is_err()))
-    {
-        return Err(error.clone());
-    }
-    let body: Map<_, _> = parts
-        .into_iter()
-        .map(|(name, part)| (name, part.unwrap_or_else(|error| json!({"error": error}))))
-        .collect();
-    let mut body = Value::Object(body);
-    if size(&body) > call.budget() {
-        body["note"] = "Long texts and lists are cut. Ask for one part at a time.".into();
-    }
-    Ok(fit_any(body, call.budget()).into())
+#[derive(Serialize)]
+pub struct Parts {
+    /// Each as Positron or the interpreter gives it.
+    #[serde(flatten)]
+    parts: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<&'static str>,
 }
 
-async fn read(call: &Call, session: &dyn Session, name: &str) -> Result<Value> {
-    let part = match name {
-        "packages" => {
-            return call
-                .probe(session, |cancel| async move { probes::packages(session, &cancel).await })
-                .await;
+impl Tool for IdeContext {
+    const NAME: &str = "positron_context";
+    type Output = Parts;
+}
+
+impl Reads<SessionCall> for IdeContext {
+    async fn run(mut self, call: &SessionCall) -> Result<Answer<Parts>> {
+        if self.include.is_empty() {
+            self.include =
+                vec![Part::Editor, Part::Notebook, Part::DataExplorer, Part::Environment];
         }
-        "environment" => {
-            return call
-                .probe(session, |cancel| async move { probes::environment(session, &cancel).await })
-                .await;
+        let session = call.session().await?;
+        let (mut parts, mut errors) = (Map::new(), Vec::new());
+        for part in &self.include {
+            // One part that cannot be had does not spoil the others.
+            let content = read(call, &*session, *part).await.unwrap_or_else(|error| {
+                errors.push(error.clone());
+                json!({"error": error})
+            });
+            parts.insert(json!(part).as_str().unwrap_or_default().to_owned(), content);
         }
-        "editor" => IdePart::Editor,
-        "notebook" => IdePart::Notebook,
-        "data_explorer" => IdePart::DataExplorer,
-        _ => IdePart::Commands,
+        if errors.len() == self.include.len() {
+            return Err(errors.remove(0));
+        }
+        let note = "Long texts and lists are cut. Ask for one part at a time.";
+        Ok(Parts { note: (size(&parts) > call.budget()).then_some(note), parts }.into())
+    }
+}
+
+async fn read(call: &SessionCall, session: &dyn Session, part: Part) -> Result<Value> {
+    let part = match part {
+        Part::Packages => {
+            let list = |cancel| async move { probes::packages(session, &cancel).await };
+            return call.probe(session, list).await;
+        }
+        Part::Environment => {
+            let describe = |cancel| async move { probes::environment(session, &cancel).await };
+            return call.probe(session, describe).await;
+        }
+        Part::Editor => IdePart::Editor,
+        Part::Notebook => IdePart::Notebook,
+        Part::DataExplorer => IdePart::DataExplorer,
+        Part::Commands => IdePart::Commands,
     };
     call.within_timeout(|_| session.ide_context(part)).await
 }

@@ -1,45 +1,54 @@
 use std::sync::Arc;
 
+use schemars::JsonSchema;
+use serde::Deserialize;
 use session::{Error, ErrorCode, OnTimeout, Result, RunEvent, RunOutcome, Session, Stream};
+use toolkit::{Answer, Changes, Proposal, Tool};
 
-use super::execute::{CodeArguments, code_parameters};
-use crate::call::Call;
-use crate::definition::{Answer, Definition, Effect};
-use crate::run::{Ending, Mode, Run};
+use crate::call::{SessionCall, Target};
+use crate::code::Code;
+use crate::run::{Ending, Mode, Report, Run};
 
-pub fn definition() -> Definition {
-    Definition {
-        name: "positron_evaluate",
-        title: "Evaluate silently",
-        description: "Computes a value in the user's live session, without showing in their \
-            console. `result` is the last statement's value as JSON, `text` that value as printed, \
-            and `output` whatever else the code printed. For changes and plots use \
-            positron_execute: this cannot be undone.",
-        effect: Effect::Changes,
-        parameters: code_parameters(),
-        run: |call| Box::pin(run(call)),
-    }
+/// Computes a value in the user's live session, without showing in their console. `result` is the
+/// last statement's value as JSON, `text` that value as printed, and `output` whatever else the
+/// code printed. For changes and plots use positron_execute: this cannot be undone.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "Evaluate silently")]
+pub struct Evaluate {
+    #[serde(flatten)]
+    code: Code,
 }
 
-async fn run(call: &Call) -> Result<Answer> {
-    let arguments = CodeArguments::of(call)?;
-    let limit = arguments.limit(call, OnTimeout::Interrupt);
-    let session = call.session().await?;
-    let turn = call.permitted_turn(&*session, &arguments.code).await?;
-    call.check_client()?;
-    let budget = call.budget();
-    let run = Run::start(call, turn.session.clone(), Mode::Silent, limit, |run| async move {
-        let outcome = evaluate(&run, session, &arguments.code, budget).await;
-        drop(turn);
-        run.take(RunEvent::Finished { outcome: outcome.unwrap_or_else(failed) });
-        Ending::default()
-    });
-    run.attend(call).await;
-    // Nothing more can be asked about a silent run that has ended.
-    if run.has_ended() {
-        call.tools.runs.forget(&run);
+impl Tool for Evaluate {
+    const NAME: &str = "positron_evaluate";
+    type Output = Report;
+}
+
+impl Changes<SessionCall> for Evaluate {
+    type Target = Target;
+
+    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Target>> {
+        self.code.propose(call).await
     }
-    Ok(run.report(budget).await)
+
+    async fn run(self, call: &SessionCall, target: Target) -> Result<Answer<Report>> {
+        let (limit, budget) = (self.code.limit(call, OnTimeout::Interrupt), call.budget());
+        let turn = call.take_turn(&target).await?;
+        call.check_client()?;
+        let (runs, info) = (call.live.runs.clone(), turn.session.clone());
+        let run = Run::start(call, runs, info, Mode::Silent, limit, |run| async move {
+            let outcome = evaluate(&run, target.session, &self.code.code, budget).await;
+            drop(turn);
+            run.take(RunEvent::Finished { outcome: outcome.unwrap_or_else(failed) });
+            Ending::default()
+        });
+        run.wait_for_caller(call).await;
+        // Nothing more can be asked about a silent run that has ended.
+        if run.has_ended() {
+            call.live.runs.forget(&run);
+        }
+        Ok(run.report(budget).await)
+    }
 }
 
 async fn evaluate(

@@ -1,48 +1,44 @@
-use serde::Deserialize;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use session::Result;
-
-use crate::budget::fit;
-use crate::call::Call;
-use crate::definition::{Answer, Definition, Effect};
-use crate::parameter::Parameter;
+use toolkit::budget::fit;
 use toolkit::text::cut_middle;
+use toolkit::{Answer, Reads, Tool};
 
-pub fn definition() -> Definition {
-    Definition {
-        name: "positron_help",
-        title: "Help",
-        description: "The help page of a function or topic, as text, from the version installed \
-            in the session.",
-        effect: Effect::Reads,
-        parameters: vec![
-            Parameter::text("topic", "Such as lm or pandas.DataFrame.merge.").required(),
-            Parameter::text("package", ""),
-        ],
-        run: |call| Box::pin(run(call)),
-    }
-}
+use crate::call::SessionCall;
 
-#[derive(Deserialize)]
-struct Arguments {
+/// The help page of a function or topic, as text, from the version installed in the session.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "Help")]
+pub struct Help {
+    /// Such as lm or pandas.DataFrame.merge.
     topic: String,
     package: Option<String>,
 }
 
-async fn run(call: &Call) -> Result<Answer> {
-    let Arguments { topic, package } = &call.arguments()?;
-    let session = &*call.session().await?;
-    let help = call
-        .probe(session, |cancel| async move {
-            probes::help(session, topic, package.as_deref(), &cancel).await
-        })
-        .await?;
-    let body = fit(call.budget(), |allowance| {
-        let text = cut_middle(&help.text, allowance);
-        let mut body = json!(help);
-        body["truncated"] = (text != help.text).into();
-        body["text"] = text.into();
-        body
-    });
-    Ok(body.into())
+#[derive(Serialize)]
+pub struct Page {
+    #[serde(flatten)]
+    help: probes::Help,
+    truncated: bool,
+}
+
+impl Tool for Help {
+    const NAME: &str = "positron_help";
+    type Output = Page;
+}
+
+impl Reads<SessionCall> for Help {
+    async fn run(self, call: &SessionCall) -> Result<Answer<Page>> {
+        let session = &*call.session().await?;
+        let look_up = |cancel| async move {
+            probes::help(session, &self.topic, self.package.as_deref(), &cancel).await
+        };
+        let help = call.probe(session, look_up).await?;
+        let page = fit(call.budget(), |allowance| {
+            let text = cut_middle(&help.text, allowance).into_owned();
+            Page { truncated: text != help.text, help: probes::Help { text, ..help.clone() } }
+        });
+        Ok(page.into())
+    }
 }

@@ -1,39 +1,42 @@
-use serde::Deserialize;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use session::{Error, ErrorCode, Result};
+use toolkit::{Answer, Reads, Tool};
 
-use crate::call::Call;
-use crate::definition::{Answer, Definition, Effect};
-use crate::parameter::Parameter;
+use crate::call::SessionCall;
+use crate::run::Status;
 
-pub fn definition() -> Definition {
-    Definition {
-        name: "positron_interrupt",
-        title: "Interrupt a run",
-        description: "Stops a run of positron_execute. Never stops the user's own code.",
-        effect: Effect::Stops,
-        parameters: vec![Parameter::text("run_id", "Default: the one running in the session.")],
-        run: |call| Box::pin(run(call)),
-    }
-}
-
-#[derive(Deserialize)]
-struct Arguments {
+/// Stops a run of positron_execute. Never stops the user's own code.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "Interrupt a run")]
+pub struct Interrupt {
+    /// Default: the one running in the session.
     run_id: Option<String>,
 }
 
-async fn run(call: &Call) -> Result<Answer> {
-    let Arguments { run_id } = call.arguments()?;
-    let run = call.find_run(run_id.as_deref()).await?;
-    if run_id.is_none() && run.has_ended() {
-        let message = "No code of an agent is running in this session. \
-                       Only the user can interrupt their own.";
-        return Err(Error::new(ErrorCode::RunNotFound, message));
+#[derive(Serialize)]
+pub struct Interrupted {
+    run_id: String,
+    status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<&'static str>,
+}
+
+impl Tool for Interrupt {
+    const NAME: &str = "positron_interrupt";
+    type Output = Interrupted;
+}
+
+impl Reads<SessionCall> for Interrupt {
+    async fn run(self, call: &SessionCall) -> Result<Answer<Interrupted>> {
+        let run = call.find_run(self.run_id.as_deref(), true).await?;
+        if self.run_id.is_none() && run.has_ended() {
+            let message = "No code of an agent is running in this session. \
+                           Only the user can interrupt their own.";
+            return Err(Error::new(ErrorCode::RunNotFound, message));
+        }
+        let note = "The code has not stopped yet. Wait for it with positron_output.";
+        let note = (!run.stop().await).then_some(note);
+        Ok(Interrupted { run_id: run.id.clone(), status: run.status(), note }.into())
     }
-    let has_ended = run.stop().await;
-    let mut body = json!({"run_id": run.id, "status": run.status()});
-    if !has_ended {
-        body["note"] = "The code has not stopped yet. Wait for it with positron_output.".into();
-    }
-    Ok(body.into())
 }

@@ -1,39 +1,47 @@
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use session::{Error, ErrorCode, Result, Source};
+use toolkit::{Answer, Reads, Tool};
 
-use crate::call::Call;
-use crate::definition::{Answer, Definition, Effect};
-use crate::images;
+use crate::call::SessionCall;
+use crate::run::PlotItem;
 
-pub fn definition() -> Definition {
-    Definition {
-        name: "positron_plot",
-        title: "Current plot",
-        description: "The plot selected in the user's Plots pane, as an image of at most 1600 \
-            pixels a side. From a script, see it with `image(r.content[1])`.",
-        effect: Effect::Reads,
-        parameters: Vec::new(),
-        run: |call| Box::pin(run(call)),
-    }
+/// The plot selected in the user's Plots pane, as an image of at most 1600 pixels a side. From a
+/// script, see it with `image(r.content[1])`.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "Current plot")]
+pub struct Plot {}
+
+#[derive(Serialize)]
+pub struct CurrentPlot {
+    plots: [PlotItem; 1],
+    note: &'static str,
 }
 
-async fn run(call: &Call) -> Result<Answer> {
-    let session = call.session().await?;
-    let Some(plot) = call.within_timeout(|_| session.current_plot()).await? else {
-        return Err(Error::new(
-            ErrorCode::NoPlot,
-            "There is no current plot, or it is a static image or a widget, which Positron does \
-             not hand out. Draw one with positron_execute.",
-        ));
-    };
-    let (source, note) = match session.info().source {
-        Source::Positron => (
-            "plots_pane",
-            "The plot selected in the Plots pane. It may come from another session of that window.",
-        ),
-        Source::Kernel => ("kernel", "The last plot that this kernel displayed."),
-    };
-    let (mut item, block) = images::attach(plot).await;
-    item["source"] = source.into();
-    Ok(Answer { body: json!({"plots": [item], "note": note}), images: block.into_iter().collect() })
+impl Tool for Plot {
+    const NAME: &str = "positron_plot";
+    type Output = CurrentPlot;
+}
+
+impl Reads<SessionCall> for Plot {
+    async fn run(self, call: &SessionCall) -> Result<Answer<CurrentPlot>> {
+        let session = call.session().await?;
+        let Some(plot) = call.within_timeout(|_| session.current_plot()).await? else {
+            return Err(Error::new(
+                ErrorCode::NoPlot,
+                "There is no current plot, or it is a static image or a widget, which Positron does \
+                 not hand out. Draw one with positron_execute.",
+            ));
+        };
+        let (source, note) = match session.info().source {
+            Source::Positron => (
+                "plots_pane",
+                "The plot selected in the Plots pane. It may come from another session of that window.",
+            ),
+            Source::Kernel => ("kernel", "The last plot that this kernel displayed."),
+        };
+        let mut images = Vec::new();
+        let plots = [PlotItem::attach(plot, Some(source), &mut images).await];
+        Ok(Answer { images, ..CurrentPlot { plots, note }.into() })
+    }
 }

@@ -1,39 +1,56 @@
-use serde_json::json;
-use session::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use session::{Result, Runtime, SessionInfo, SessionState, Source};
+use toolkit::{Answer, Reads, Tool};
 
-use crate::call::Call;
-use crate::definition::{Answer, Definition, Effect};
+use crate::call::SessionCall;
 
-pub fn definition() -> Definition {
-    Definition {
-        name: "positron_session",
-        title: "Session",
-        description: "The user's live R or Python session: language, version and state, and any \
-            other sessions. Call it first.",
-        effect: Effect::Reads,
-        parameters: Vec::new(),
-        run: |call| Box::pin(run(call)),
-    }
+/// The user's live R or Python session: language, version and state, and any other sessions. Call
+/// it first.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "Session")]
+pub struct DescribeSession {}
+
+#[derive(Serialize)]
+pub struct Description {
+    #[serde(flatten)]
+    session: SessionInfo,
+    other_sessions: Vec<OtherSession>,
 }
 
-async fn run(call: &Call) -> Result<Answer> {
-    let info = call.session().await?.info();
-    let sessions = call.tools.router.sessions();
-    let others = sessions.iter().filter(|other| other.id() != info.id()).map(|other| {
-        let mut brief = json!({
-            "session_id": other.id(),
-            "language": other.runtime.language,
-            "session_name": other.runtime.session_name,
-            "session_mode": other.runtime.session_mode,
-            "state": other.runtime.state,
-            "source": other.source,
+#[derive(Serialize)]
+struct OtherSession {
+    session_id: String,
+    language: String,
+    session_name: String,
+    session_mode: String,
+    state: SessionState,
+    source: Source,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    workspace: Option<String>,
+}
+
+impl Tool for DescribeSession {
+    const NAME: &str = "positron_session";
+    type Output = Description;
+}
+
+impl Reads<SessionCall> for DescribeSession {
+    async fn run(self, call: &SessionCall) -> Result<Answer<Description>> {
+        let session = call.session().await?.info();
+        let others = call.live.router.sessions().into_iter().filter(|it| it.id() != session.id());
+        let others = others.map(|SessionInfo { runtime, source, workspace, .. }| {
+            let Runtime { session_id, language, session_name, session_mode, state, .. } = runtime;
+            OtherSession {
+                session_id,
+                language,
+                session_name,
+                session_mode,
+                state,
+                source,
+                workspace,
+            }
         });
-        if let Some(workspace) = &other.workspace {
-            brief["workspace"] = workspace.as_str().into();
-        }
-        brief
-    });
-    let mut body = json!(info);
-    body["other_sessions"] = others.collect();
-    Ok(body.into())
+        Ok(Description { other_sessions: others.collect(), session }.into())
+    }
 }

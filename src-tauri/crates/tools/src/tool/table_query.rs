@@ -1,106 +1,84 @@
-use probes::tables::{Page, Query};
-use serde_json::{Value, json};
+use probes::tables::{ColumnKind, Page, Query};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_with::skip_serializing_none;
 use session::Result;
+use toolkit::{Answer, Note, Reads, Tool, budget};
 
-use crate::budget;
-use crate::call::Call;
-use crate::definition::{Answer, Definition, Effect};
-use crate::parameter::{Kind, Parameter, UNLIMITED};
+use crate::call::SessionCall;
 
-const OPS: &[&str] =
-    &["eq", "ne", "lt", "le", "gt", "ge", "in", "contains", "is_missing", "not_missing"];
-const FUNCTIONS: &[&str] = &["count", "sum", "mean", "median", "min", "max", "sd", "distinct"];
-const MOST_CLAUSES: usize = 100;
 /// How the probes mark a text or a nested value that they shortened.
 const CUT_TEXT: &str = " characters left out ...]\n";
 
-pub fn definition() -> Definition {
-    let column = || Parameter::text("column", "");
-    let clauses =
-        |name, fields, about| Parameter::list(name, Kind::Record(fields), 0..=MOST_CLAUSES, about);
-    let filter = vec![
-        column().required(),
-        Parameter::new("op", Kind::Choice(OPS), "").required(),
-        Parameter::new("value", Kind::Any, "A list for in. Dates in ISO 8601."),
-    ];
-    let aggregate = vec![column(), Parameter::new("fn", Kind::Choice(FUNCTIONS), "").required()];
-    let sort = vec![column().required(), Parameter::flag("descending", "")];
-    Definition {
-        name: "positron_table_query",
-        title: "Table query",
-        description: "Reads rows of a data frame or matrix: select, filter, group, aggregate, \
-            sort and page, with no code. Missing values match only is_missing and sort last.",
-        effect: Effect::Reads,
-        parameters: vec![
-            Parameter::text("name", "Variable name.").required(),
-            Parameter::list("columns", Kind::Text, 0..=1000, "Default: all."),
-            clauses("filters", filter, "All must hold."),
-            Parameter::list("group_by", Kind::Text, 0..=MOST_CLAUSES, ""),
-            clauses(
-                "aggregates",
-                aggregate,
-                "Named like mean_x. count with no column counts rows.",
-            ),
-            clauses("sort", sort, ""),
-            Parameter::whole("limit", 0..=10_000, "").default(50),
-            Parameter::whole("offset", 0..=UNLIMITED, "").default(0),
-        ],
-        run: |call| Box::pin(run(call)),
+/// Reads rows of a data frame or matrix: select, filter, group, aggregate, sort and page, with no
+/// code. Missing values match only is_missing and sort last.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "Table query")]
+pub struct TableQuery {
+    #[serde(flatten)]
+    query: Query,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+pub struct Rows {
+    columns: Vec<String>,
+    column_types: Vec<ColumnKind>,
+    rows: Vec<Vec<Value>>,
+    total_rows: usize,
+    truncated: bool,
+    next_offset: Option<usize>,
+    note: Option<Note>,
+}
+
+impl Tool for TableQuery {
+    const NAME: &str = "positron_table_query";
+    type Output = Rows;
+}
+
+impl Reads<SessionCall> for TableQuery {
+    async fn run(self, call: &SessionCall) -> Result<Answer<Rows>> {
+        let (session, query, room) = (&*call.session().await?, &self.query, call.budget());
+        let work =
+            |cancel| async move { probes::tables::query(session, query, room, &cancel).await };
+        let page = call.probe(session, work).await?;
+
+        // Rows give way first, as they can be paged. Columns give way only to fit one row.
+        let all_columns = page.columns.len();
+        let whole_rows =
+            budget::fit(room, |rows| render(&page, query.offset, rows.max(1), all_columns));
+        if budget::size(&whole_rows) <= room {
+            return Ok(whole_rows.into());
+        }
+        Ok(budget::fit(room, |columns| render(&page, query.offset, 1, columns.max(1))).into())
     }
 }
 
-async fn run(call: &Call) -> Result<Answer> {
-    let query: Query = call.arguments()?;
-    let session = call.session().await?;
-    let (session, query, room) = (&*session, &query, call.budget());
-    let work = |cancel| async move { probes::tables::query(session, query, room, &cancel).await };
-    let page = call.probe(session, work).await?;
-
-    // Rows give way first, as they can be paged. Columns give way only to fit one row.
-    let all_columns = page.columns.len();
-    let whole_rows = budget::fit(room, |rows| body(&page, query.offset, rows.max(1), all_columns));
-    if budget::size(&whole_rows) <= room {
-        return Ok(whole_rows.into());
-    }
-    Ok(budget::fit(room, |columns| body(&page, query.offset, 1, columns.max(1))).into())
-}
-
-fn body(page: &Page, offset: usize, most_rows: usize, most_columns: usize) -> Value {
+fn render(page: &Page, offset: usize, most_rows: usize, most_columns: usize) -> Rows {
     let columns = &page.columns[..page.columns.len().min(most_columns)];
     let rows = page.rows.iter().take(most_rows);
-    let rows: Vec<_> = rows.map(|row| &row[..row.len().min(most_columns)]).collect();
+    let rows: Vec<_> = rows.map(|row| row[..row.len().min(most_columns)].to_vec()).collect();
     let next_offset = offset + rows.len();
     let has_more_rows = next_offset < page.total_rows && !columns.is_empty();
 
-    let mut notes = Vec::new();
+    let mut note = None;
     if has_more_rows {
-        notes.push("For more rows, pass next_offset as `offset`.".to_owned());
+        Note::add(&mut note, "For more rows, pass next_offset as `offset`.");
     }
-    if columns.len() < page.total_columns {
-        notes.push(format!(
-            "These are {} of {} columns: name others in `columns`.",
-            columns.len(),
-            page.total_columns
-        ));
+    let (shown, all) = (columns.len(), page.total_columns);
+    if shown < all {
+        Note::add(
+            &mut note,
+            format!("These are {shown} of {all} columns: name others in `columns`."),
+        );
     }
-    if rows.iter().copied().flatten().any(is_shortened) {
-        notes.push("Long cells are cut: ask for fewer cells, or use positron_evaluate.".to_owned());
+    if rows.iter().flatten().any(is_shortened) {
+        Note::add(&mut note, "Long cells are cut: ask for fewer cells, or use positron_evaluate.");
     }
-    let (names, kinds): (Vec<_>, Vec<_>) = columns.iter().cloned().unzip();
-    let mut body = json!({
-        "columns": names,
-        "column_types": kinds,
-        "rows": rows,
-        "total_rows": page.total_rows,
-        "truncated": !notes.is_empty(),
-    });
-    if has_more_rows {
-        body["next_offset"] = next_offset.into();
-    }
-    if !notes.is_empty() {
-        body["note"] = notes.join(" ").into();
-    }
-    body
+    let (columns, column_types) = columns.iter().cloned().unzip();
+    let (total_rows, next_offset) = (page.total_rows, has_more_rows.then_some(next_offset));
+    Rows { columns, column_types, rows, total_rows, truncated: note.is_some(), next_offset, note }
 }
 
 fn is_shortened(cell: &Value) -> bool {

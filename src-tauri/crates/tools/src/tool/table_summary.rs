@@ -1,12 +1,11 @@
 use probes::tables::{ColumnKind, Profile, Summary};
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use session::{Error, ErrorCode, Result, Session, did_you_mean};
+use toolkit::{Answer, Note, Reads, Tool, budget};
 
-use crate::budget;
-use crate::call::Call;
-use crate::definition::{Answer, Definition, Effect};
-use crate::parameter::{Kind, Parameter, UNLIMITED};
+use crate::call::SessionCall;
 
 /// No column's schema and profile take fewer bytes, so no more are profiled than might fit.
 const SMALLEST_COLUMN: usize = 250;
@@ -15,27 +14,29 @@ const SAMPLE_NOTE: &str = "missing, min, max, mean and true or false counts cove
 const CUT_NOTE: &str = "Some columns are left out. For more, ask for one table with its \
     next_offset as `offset`, or name them in `columns`.";
 
-pub fn definition() -> Definition {
-    Definition {
-        name: "positron_table_summary",
-        title: "Table summary",
-        description: "Profiles data frames: size, column types, missing and distinct counts, \
-            quartiles and commonest values.",
-        effect: Effect::Reads,
-        parameters: vec![
-            Parameter::list("names", Kind::Text, 1..=25, "Variable names.").required(),
-            Parameter::list("columns", Kind::Text, 0..=1000, "Default: all."),
-            Parameter::whole("offset", 0..=UNLIMITED, "Columns to skip.").default(0),
-        ],
-        run: |call| Box::pin(run(call)),
-    }
+/// Profiles data frames: size, column types, missing and distinct counts, quartiles and commonest
+/// values.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "Table summary")]
+pub struct TableSummary {
+    /// Variable names.
+    #[schemars(length(min = 1, max = 25))]
+    names: Vec<String>,
+    /// Default: all.
+    #[serde(default)]
+    #[schemars(length(max = 1000))]
+    columns: Vec<String>,
+    /// Columns to skip.
+    #[serde(default)]
+    offset: usize,
 }
 
-#[derive(Deserialize)]
-struct Arguments {
-    names: Vec<String>,
-    columns: Vec<String>,
-    offset: usize,
+#[derive(Serialize)]
+pub struct Summaries {
+    tables: Vec<Value>,
+    truncated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<Note>,
 }
 
 struct Table {
@@ -47,20 +48,25 @@ struct Table {
     wanted: usize,
 }
 
-async fn run(call: &Call) -> Result<Answer> {
-    let arguments: Arguments = call.arguments()?;
-    let session = call.session().await?;
-    let tables = match by_probe(call, &*session, &arguments).await {
-        Err(error) if error.code == ErrorCode::Unsupported => {
-            call.within_timeout(|_| by_backend(&*session, &arguments)).await?
-        }
-        probed => probed?,
-    };
-    let most_columns = |allowance| body(&tables, arguments.offset, allowance);
-    Ok(budget::fit(call.budget(), most_columns).into())
+impl Tool for TableSummary {
+    const NAME: &str = "positron_table_summary";
+    type Output = Summaries;
 }
 
-fn body(tables: &[Table], offset: usize, most_columns: usize) -> Value {
+impl Reads<SessionCall> for TableSummary {
+    async fn run(self, call: &SessionCall) -> Result<Answer<Summaries>> {
+        let session = call.session().await?;
+        let tables = match by_probe(call, &*session, &self).await {
+            Err(error) if error.code == ErrorCode::Unsupported => {
+                call.within_timeout(|_| by_backend(&*session, &self)).await?
+            }
+            probed => probed?,
+        };
+        Ok(budget::fit(call.budget(), |columns| render(&tables, self.offset, columns)).into())
+    }
+}
+
+fn render(tables: &[Table], offset: usize, most_columns: usize) -> Summaries {
     let mut is_cut = false;
     let items = tables.iter().map(|table| {
         // With no column at all, `next_offset` would never advance.
@@ -74,17 +80,22 @@ fn body(tables: &[Table], offset: usize, most_columns: usize) -> Value {
         }
         item
     });
-    let mut body = json!({"tables": Vec::from_iter(items), "truncated": is_cut});
-    let is_sampled = tables.iter().any(|table| table.head.contains_key("sampled_rows"));
-    let notes = [is_sampled.then_some(SAMPLE_NOTE), is_cut.then_some(CUT_NOTE)];
-    if is_sampled || is_cut {
-        body["note"] = Vec::from_iter(notes.into_iter().flatten()).join(" ").into();
+    let (items, mut note) = (items.collect(), None);
+    if tables.iter().any(|table| table.head.contains_key("sampled_rows")) {
+        Note::add(&mut note, SAMPLE_NOTE);
     }
-    body
+    if is_cut {
+        Note::add(&mut note, CUT_NOTE);
+    }
+    Summaries { tables: items, truncated: is_cut, note }
 }
 
-async fn by_probe(call: &Call, session: &dyn Session, arguments: &Arguments) -> Result<Vec<Table>> {
-    let Arguments { names, columns, offset } = arguments;
+async fn by_probe(
+    call: &SessionCall,
+    session: &dyn Session,
+    arguments: &TableSummary,
+) -> Result<Vec<Table>> {
+    let TableSummary { names, columns, offset } = arguments;
     let most_columns = call.budget() / SMALLEST_COLUMN + 1;
     call.probe(session, |cancel| async move {
         let mut tables = Vec::new();
@@ -210,7 +221,7 @@ fn known_fields(object: Value) -> Map<String, Value> {
 }
 
 /// For a session in which no probe can run: the figures that its backend has.
-async fn by_backend(session: &dyn Session, arguments: &Arguments) -> Result<Vec<Table>> {
+async fn by_backend(session: &dyn Session, arguments: &TableSummary) -> Result<Vec<Table>> {
     let variables = session.variables(&[]).await?;
     let mut tables = Vec::new();
     for name in &arguments.names {

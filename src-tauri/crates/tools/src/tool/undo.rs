@@ -2,16 +2,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use probes::checkpoint::Undone;
-use serde::Deserialize;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use session::{Error, ErrorCode, Result, Route, RunRequest, Session};
 use tokio_util::sync::CancellationToken;
+use toolkit::{Answer, Changes, Proposal, Tool};
 
-use crate::Tools;
-use crate::call::Call;
+use crate::call::{LiveSessions, SessionCall, Target};
 use crate::checkpoint::bounded;
-use crate::definition::{Answer, Definition, Effect};
-use crate::parameter::Parameter;
 use crate::run::Run;
 use crate::turn::Turn;
 
@@ -19,51 +17,58 @@ const NEVER_UNDONE: &str = "Files, databases and loaded packages are never undon
 const MOST_NAMES_SHOWN: usize = 12;
 const LONGEST_ANNOUNCEMENT: Duration = Duration::from_secs(5);
 
-pub fn definition() -> Definition {
-    Definition {
-        name: "positron_undo",
-        title: "Undo a run",
-        description: "Restores the variables that one positron_execute changed, except those \
-            changed again since. Files and databases are never undone.",
-        effect: Effect::Changes,
-        parameters: vec![Parameter::text("run_id", "From positron_execute.").required()],
-        run: |call| Box::pin(run(call)),
-    }
-}
-
-#[derive(Deserialize)]
-struct Arguments {
+/// Restores the variables that one positron_execute changed, except those changed again since.
+/// Files and databases are never undone.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "Undo a run")]
+pub struct Undo {
+    /// From positron_execute.
     run_id: String,
 }
 
-async fn run(call: &Call) -> Result<Answer> {
-    let Arguments { run_id } = call.arguments()?;
-    let run = match call.find_run(Some(&run_id)).await {
-        Ok(run) => run,
-        Err(error) => return Err(call.refusal_if_read_only().await.unwrap_or(error)),
-    };
-    let session = session_of(&call.tools, &run).await?;
-    let touched = run.ending().and_then(|ending| ending.changes).unwrap_or_default();
-    let touched = list(&[touched.added, touched.changed, touched.removed].concat());
-    let shown = format!("# Undo run {run_id}, which touched: {touched}");
-    let turn = call.permitted_turn(&*session, &shown).await?;
-    let mut body = json!(undo(&*session, &run, &turn, &call.client).await?);
-    body["run_id"] = run_id.into();
-    body["note"] = NEVER_UNDONE.into();
-    Ok(body.into())
+#[derive(Serialize)]
+pub struct UndoReport {
+    #[serde(flatten)]
+    undone: Undone,
+    run_id: String,
+    note: &'static str,
 }
 
-pub async fn for_user(tools: &Tools, run: &Run) -> Result<String> {
-    let session = session_of(tools, run).await?;
-    let turn = tools.take_turn(&*session).await?;
+impl Tool for Undo {
+    const NAME: &str = "positron_undo";
+    type Output = UndoReport;
+}
+
+impl Changes<SessionCall> for Undo {
+    type Target = Target;
+
+    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Target>> {
+        let run = call.find_run(Some(&self.run_id), true).await?;
+        let touched = run.ending().and_then(|ending| ending.changes).unwrap_or_default();
+        let touched = list(&[touched.added, touched.changed, touched.removed].concat());
+        let shown = format!("# Undo run {}, which touched: {touched}", run.id);
+        call.propose_turn(session_of(&call.live, &run).await?, shown).await
+    }
+
+    async fn run(self, call: &SessionCall, target: Target) -> Result<Answer<UndoReport>> {
+        let run = call.live.runs.find(Some(&self.run_id), None)?;
+        let turn = call.take_turn(&target).await?;
+        let undone = undo(&*target.session, &run, &turn, &call.client).await?;
+        Ok(UndoReport { undone, run_id: self.run_id, note: NEVER_UNDONE }.into())
+    }
+}
+
+pub async fn for_user(live: &LiveSessions, run: &Run) -> Result<String> {
+    let session = session_of(live, run).await?;
+    let turn = live.turns.take(&*session).await?;
     let undone = undo(&*session, run, &turn, "positron-codex").await?;
     let place = turn.session.runtime.session_name.escape_debug();
     Ok(format!("{} That was in the session {place}. {NEVER_UNDONE}", describe(&undone)))
 }
 
-async fn session_of(tools: &Tools, run: &Run) -> Result<Arc<dyn Session>> {
+async fn session_of(live: &LiveSessions, run: &Run) -> Result<Arc<dyn Session>> {
     let route = Route { session_id: Some(run.session.id()), agent_folders: &[], may_change: true };
-    tools.router.pick(route).await.inspect_err(|error| {
+    live.router.pick(route).await.inspect_err(|error| {
         if matches!(error.code, ErrorCode::SessionNotFound | ErrorCode::SessionEnded) {
             run.close_undo("Its session has ended.");
         }

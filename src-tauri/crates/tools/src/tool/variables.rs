@@ -1,70 +1,94 @@
 use probes::{VariablePage, VariableQuery};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 use session::{Error, ErrorCode, Result, Session, Variable, did_you_mean};
+use toolkit::budget::{fit, size};
+use toolkit::{Answer, Reads, Tool, default};
 
-use crate::budget::{fit, size};
-use crate::call::Call;
-use crate::definition::{Answer, Definition, Effect};
-use crate::parameter::{Kind, Parameter, UNLIMITED};
+use crate::call::SessionCall;
 
 /// Previews get shorter, in these steps, before any variable is left out.
 const PREVIEW_CHARACTERS: [usize; 3] = [2000, 200, 60];
 /// Positron's Python kernel stops here without saying so.
 const MOST_NATIVE_ROOTS: usize = 10_000;
 
-pub fn definition() -> Definition {
-    Definition {
-        name: "positron_variables",
-        title: "Variables",
-        description: "Lists the session's variables, tables first, with type, size and a preview. \
-            With `name`, gives that variable's children.",
-        effect: Effect::Reads,
-        parameters: vec![
-            Parameter::text("name", "One variable."),
-            Parameter::list("path", Kind::Text, 0..=32, "Child names below `name`."),
-            Parameter::text("pattern", "Only names that contain this."),
-            Parameter::whole("offset", 0..=UNLIMITED, "").default(0),
-            Parameter::whole("max_variables", 1..=1000, "").default(200),
-        ],
-        run: |call| Box::pin(run(call)),
-    }
-}
-
-#[derive(Deserialize)]
-struct Arguments {
+/// Lists the session's variables, tables first, with type, size and a preview. With `name`, gives
+/// that variable's children.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "Variables")]
+pub struct Variables {
+    /// One variable.
     name: Option<String>,
+    /// Child names below `name`.
+    #[serde(default)]
+    #[schemars(length(max = 32))]
     path: Vec<String>,
+    /// Only names that contain this.
     pattern: Option<String>,
+    #[serde(default)]
     offset: usize,
+    #[serde(default = "default::<200>")]
+    #[schemars(range(min = 1, max = 1000))]
     max_variables: usize,
 }
 
-async fn run(call: &Call) -> Result<Answer> {
-    let Arguments { name, path, pattern, offset, max_variables } = call.arguments()?;
-    if name.is_none() && !path.is_empty() {
-        return Err(Error::invalid_argument(
-            "`path` needs `name`, the variable that it starts at.",
-        ));
+#[skip_serializing_none]
+#[derive(Serialize)]
+pub struct VariableList {
+    requested_name: Option<String>,
+    variables: Vec<Item>,
+    total: usize,
+    truncated: bool,
+    note: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+struct Item {
+    name: String,
+    access_key: String,
+    r#type: String,
+    display_type: String,
+    display_value: String,
+    length: u64,
+    size: u64,
+    has_children: bool,
+    children: Option<Vec<Item>>,
+}
+
+impl Tool for Variables {
+    const NAME: &str = "positron_variables";
+    type Output = VariableList;
+}
+
+impl Reads<SessionCall> for Variables {
+    async fn run(self, call: &SessionCall) -> Result<Answer<VariableList>> {
+        let Self { name, path, pattern, offset, max_variables } = self;
+        if name.is_none() && !path.is_empty() {
+            return Err(Error::invalid_argument(
+                "`path` needs `name`, the variable that it starts at.",
+            ));
+        }
+        let query = VariableQuery {
+            path: name.into_iter().chain(path).collect(),
+            pattern: pattern.unwrap_or_default(),
+            offset,
+            limit: max_variables,
+        };
+        let page = look_up(call, &*call.session().await?, &query).await?;
+        Ok(render_within(call.budget(), &query, &page).into())
     }
-    let query = VariableQuery {
-        path: name.into_iter().chain(path).collect(),
-        pattern: pattern.unwrap_or_default(),
-        offset,
-        limit: max_variables,
-    };
-    let page = look_up(call, &*call.session().await?, &query).await?;
-    Ok(render_within(call.budget(), &query, &page).into())
 }
 
 /// The backend's own view runs no code, so it comes first. The probe sees what that leaves out.
 async fn look_up(
-    call: &Call,
+    call: &SessionCall,
     session: &dyn Session,
     query: &VariableQuery,
 ) -> Result<VariablePage> {
     if !session.info().runtime.state.is_runnable() {
-        drop(call.tools.take_turn(session).await?);
+        drop(call.live.turns.take(session).await?);
     }
     let mut names = query.path.clone();
     let native = call.within_timeout(|_| native_page(session, query, &mut names)).await;
@@ -130,7 +154,7 @@ fn find<'a>(listed: &'a [Variable], name: &str, is_root: bool) -> Result<&'a Var
     })
 }
 
-fn render_within(budget: usize, query: &VariableQuery, page: &VariablePage) -> Value {
+fn render_within(budget: usize, query: &VariableQuery, page: &VariablePage) -> VariableList {
     let all = page.variables.len();
     let [.., shortest] = PREVIEW_CHARACTERS;
     let mut whole = PREVIEW_CHARACTERS.into_iter().map(|preview| render(query, page, all, preview));
@@ -141,44 +165,39 @@ fn render_within(budget: usize, query: &VariableQuery, page: &VariablePage) -> V
     })
 }
 
-fn render(query: &VariableQuery, page: &VariablePage, count: usize, preview: usize) -> Value {
-    let shown: Vec<_> = page.variables[..count].iter().map(|each| item(each, preview)).collect();
-    let mut body = json!({});
+fn render(
+    query: &VariableQuery,
+    page: &VariablePage,
+    count: usize,
+    preview: usize,
+) -> VariableList {
+    let mut variables = Vec::from_iter(page.variables[..count].iter().map(|it| item(it, preview)));
     if let Some(parent) = &page.parent {
-        let mut parent = item(parent, preview);
-        if parent["has_children"] == true {
-            parent["children"] = shown.into();
-        }
-        body["requested_name"] = query.path.first().cloned().into();
-        body["variables"] = json!([parent]);
-    } else {
-        body["variables"] = shown.into();
+        let children = parent.has_children.then_some(variables);
+        variables = vec![Item { children, ..item(parent, preview) }];
     }
     let next_offset = query.offset + count;
-    body["total"] = page.total.into();
-    body["truncated"] = (next_offset < page.total).into();
-    if next_offset < page.total {
-        body["note"] =
-            format!("For the rest, call again with offset {next_offset}, or give a pattern.")
-                .into();
-    }
-    body
+    let truncated = next_offset < page.total;
+    let note = format!("For the rest, call again with offset {next_offset}, or give a pattern.");
+    let requested_name = query.path.first().cloned();
+    let note = truncated.then_some(note);
+    VariableList { requested_name, variables, total: page.total, truncated, note }
 }
 
-fn item(variable: &Variable, preview: usize) -> Value {
+fn item(variable: &Variable, preview: usize) -> Item {
     let Variable { display_type, display_value, type_info, .. } = variable;
-    let display_value = match display_value.char_indices().nth(preview) {
-        Some((end, _)) => format!("{}…", &display_value[..end]),
-        None => display_value.clone(),
-    };
-    json!({
-        "name": variable.display_name,
-        "access_key": variable.access_key,
-        "type": if type_info.is_empty() { display_type } else { type_info },
-        "display_type": display_type,
-        "display_value": display_value,
-        "length": variable.length,
-        "size": variable.size,
-        "has_children": variable.has_children,
-    })
+    Item {
+        name: variable.display_name.clone(),
+        access_key: variable.access_key.clone(),
+        r#type: if type_info.is_empty() { display_type } else { type_info }.clone(),
+        display_type: display_type.clone(),
+        display_value: match display_value.char_indices().nth(preview) {
+            Some((end, _)) => format!("{}…", &display_value[..end]),
+            None => display_value.clone(),
+        },
+        length: variable.length,
+        size: variable.size,
+        has_children: variable.has_children,
+        children: None,
+    }
 }

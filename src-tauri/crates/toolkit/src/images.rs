@@ -6,36 +6,26 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use image::{DynamicImage, ImageFormat, ImageReader, Rgb, RgbImage};
 use resvg::{tiny_skia, usvg};
-use serde_json::{Value, json};
 use session::{Error, Image, Result};
 
 const LONGEST_SIDE: u32 = 1600;
 /// As base64 this is one megabyte.
-const MOST_BYTES: usize = 750_000;
+const MAX_BYTES: usize = 750_000;
 
-/// A plot's item in a result, and its image block if it could be read.
-pub(crate) async fn attach(image: Image) -> (Value, Option<Image>) {
-    let mut item = json!({"mime_type": image.mime_type, "characters": image.data.len()});
-    let fitted = tokio::task::spawn_blocking(move || fit_image(&image)).await;
-    let fitted = fitted.map_err(unreadable).flatten();
-    match &fitted {
-        Ok(image) => item = json!({"mime_type": image.mime_type, "characters": image.data.len()}),
-        Err(error) => item["error"] = error.message.as_str().into(),
-    }
-    item["truncated"] = false.into();
-    item["attached_as_mcp_image"] = fitted.is_ok().into();
-    (item, fitted.ok())
+/// Scales to at most 1600 pixels a side and 1 MB of base64, off the thread that serves calls.
+pub async fn fit(image: Image) -> Result<Image> {
+    tokio::task::spawn_blocking(move || fit_image(&image)).await.map_err(unreadable).flatten()
 }
 
-/// Scales to at most 1600 pixels a side and 1 MB of base64. The format is told from the content.
-pub fn fit_image(image: &Image) -> Result<Image> {
+/// The format is told from the content.
+fn fit_image(image: &Image) -> Result<Image> {
     let unpadded = image.data.replace(['=', '\n', '\r'], "");
     let bytes = BASE64_STANDARD_NO_PAD.decode(unpadded).map_err(unreadable)?;
     let mut picture = match image::guess_format(&bytes) {
         Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)) => {
             let reader = ImageReader::with_format(Cursor::new(&bytes), format);
             let (width, height) = reader.into_dimensions().map_err(unreadable)?;
-            if width.max(height) <= LONGEST_SIDE && bytes.len() <= MOST_BYTES {
+            if width.max(height) <= LONGEST_SIDE && bytes.len() <= MAX_BYTES {
                 return Ok(block(&bytes, format));
             }
             image::load_from_memory_with_format(&bytes, format).map_err(unreadable)?
@@ -48,7 +38,7 @@ pub fn fit_image(image: &Image) -> Result<Image> {
         for format in [ImageFormat::Png, ImageFormat::Jpeg] {
             let mut encoded = Cursor::new(Vec::new());
             picture.write_to(&mut encoded, format).map_err(unreadable)?;
-            if encoded.get_ref().len() <= MOST_BYTES {
+            if encoded.get_ref().len() <= MAX_BYTES {
                 return Ok(block(encoded.get_ref(), format));
             }
         }

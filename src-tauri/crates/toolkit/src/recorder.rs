@@ -1,30 +1,24 @@
-//! One call's line in the user's activity list.
+//! Keeps one call's entry in the user's activity list up to date.
 
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use parking_lot::Mutex;
-use session::{ActivityEntry, ErrorCode, Supervisor};
+use session::{ActivityEntry, Outcome, Supervisor};
 
-pub struct Activity {
+pub struct Recorder {
     supervisor: Arc<dyn Supervisor>,
     entry: Mutex<ActivityEntry>,
     began: Instant,
 }
 
-impl Activity {
-    pub fn begin(supervisor: Arc<dyn Supervisor>, client: &str, tool: &str) -> Self {
+impl Recorder {
+    pub(crate) fn new(supervisor: Arc<dyn Supervisor>, client: &str, tool: &str) -> Self {
         let mut id = uuid::Uuid::new_v4().simple().to_string();
         id.truncate(12);
-        let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        let entry = ActivityEntry {
-            id,
-            when: since_epoch.as_millis() as u64,
-            client: client.to_owned(),
-            tool: tool.to_owned(),
-            outcome: ActivityEntry::RUNNING.to_owned(),
-            ..ActivityEntry::default()
-        };
+        let when = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+        let (client, tool) = (client.to_owned(), tool.to_owned());
+        let entry = ActivityEntry { id, when, client, tool, ..ActivityEntry::default() };
         Self { supervisor, entry: Mutex::new(entry), began: Instant::now() }
     }
 
@@ -38,10 +32,9 @@ impl Activity {
         self.supervisor.record(entry.clone());
     }
 
-    pub fn finish(&self, failure: Option<ErrorCode>, change: impl FnOnce(&mut ActivityEntry)) {
+    pub fn finish(&self, outcome: Outcome, change: impl FnOnce(&mut ActivityEntry)) {
         self.update(|entry| {
-            entry.outcome =
-                failure.map_or(ActivityEntry::SUCCESS.to_owned(), |code| code.to_string());
+            entry.outcome = outcome;
             entry.duration_ms = self.began.elapsed().as_millis() as u64;
             entry.detail.interruptible = false;
             change(entry);

@@ -2,22 +2,23 @@
 //!
 //! Sizes are bytes of compact JSON, so a result in any script is also within a client's byte limit.
 
+use serde::Serialize;
 use serde_json::Value;
 
-use toolkit::text::cut_middle;
+use crate::text::cut_middle;
 
 /// Short texts, such as ids and statuses, are never cut.
 const SHORTEST_CUT: usize = 64;
-/// Of an allowance in bytes, how many buy one more item of a list.
+/// A list keeps one item for each so many bytes that a text may keep.
 const BYTES_PER_ITEM: usize = 16;
 
-pub fn size(value: &Value) -> usize {
-    value.to_string().len()
+pub fn size(value: &impl Serialize) -> usize {
+    serde_json::to_vec(value).map_or(0, |json| json.len())
 }
 
 /// Renders with the largest allowance, from 0 to `budget`, that fits. The renderer decides what an
 /// allowance buys; given to each text alike, it leaves short ones whole and cuts long ones evenly.
-pub fn fit(budget: usize, mut render: impl FnMut(usize) -> Value) -> Value {
+pub fn fit<T: Serialize>(budget: usize, mut render: impl FnMut(usize) -> T) -> T {
     let whole = render(budget);
     if size(&whole) <= budget {
         return whole;
@@ -35,7 +36,7 @@ pub fn fit(budget: usize, mut render: impl FnMut(usize) -> Value) -> Value {
 }
 
 /// For a body of any shape: cuts its long texts and lists, and sets `truncated`.
-pub fn fit_any(body: Value, budget: usize) -> Value {
+pub(crate) fn fit_any(body: Value, budget: usize) -> Value {
     let Some(fields) = body.as_object().filter(|_| size(&body) > budget) else { return body };
     fit(budget, |allowance| {
         let mut cut: Value =
@@ -46,11 +47,11 @@ pub fn fit_any(body: Value, budget: usize) -> Value {
 }
 
 fn shorten(value: &Value, allowance: usize) -> Value {
-    let most_items = allowance / BYTES_PER_ITEM;
+    let max_items = allowance / BYTES_PER_ITEM;
     match value {
         Value::String(text) => cut_middle(text, allowance.max(SHORTEST_CUT)).into(),
         Value::Array(items) => {
-            items.iter().take(most_items).map(|item| shorten(item, allowance)).collect()
+            items.iter().take(max_items).map(|item| shorten(item, allowance)).collect()
         }
         Value::Object(fields) => fields
             .iter()

@@ -1,41 +1,30 @@
-//! The tools as an MCP server, for any transport.
+//! A toolset as an MCP server, for any transport.
 
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
-    ServerConfig, Tool,
+    ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use session::{CallControl, ToolCall, ToolResult, ToolService, VERSION};
 use tokio::sync::mpsc;
 
-use crate::tool;
-
-/// Codex shows only the first 250 characters at first, and in code mode repeats all with each tool.
-const INSTRUCTIONS: &str = "The user's live R or Python session in Positron: their variables, \
-    data frames, plots and console. Look here first, before you ask for a value, reload data or \
-    say that no session exists. Start with positron_session, then positron_variables. \
-    Prefer the read-only tools to code. Change things only with positron_execute, and never \
-    repeat a change because it printed nothing. History may hold secrets.";
-
-static LISTING: LazyLock<Vec<Tool>> = LazyLock::new(|| {
-    let listings = tool::listed().iter().map(|definition| definition.listing());
-    listings.filter_map(|listing| serde_json::from_value(listing).ok()).collect()
-});
+use crate::Listing;
 
 #[derive(Clone)]
 pub struct McpServer {
+    listing: Arc<Listing>,
     tools: Arc<dyn ToolService>,
     folder: Option<PathBuf>,
 }
 
 impl McpServer {
-    pub fn new(tools: Arc<dyn ToolService>) -> Self {
-        Self { tools, folder: None }
+    pub fn new(listing: Arc<Listing>, tools: Arc<dyn ToolService>) -> Self {
+        Self { listing, tools, folder: None }
     }
 
     /// Where the agent works, for calls that do not say so themselves.
@@ -86,8 +75,8 @@ impl McpServer {
 impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("positron-codex", VERSION))
-            .with_instructions(INSTRUCTIONS)
+            .with_server_info(Implementation::new(self.listing.server, VERSION))
+            .with_instructions(&self.listing.instructions)
     }
 
     async fn list_tools(
@@ -95,7 +84,7 @@ impl ServerHandler for McpServer {
         _request: Option<PaginatedRequestParams>,
         _context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(LISTING.clone()))
+        Ok(ListToolsResult::with_all_items(self.listing.tools.clone()))
     }
 
     async fn call_tool(
@@ -103,8 +92,11 @@ impl ServerHandler for McpServer {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if !LISTING.iter().any(|tool| tool.name == request.name) {
-            return Err(ErrorData::invalid_params(tool::unknown(&request.name).message, None));
+        if !self.listing.names().any(|name| name == request.name) {
+            return Err(ErrorData::invalid_params(
+                self.listing.unknown(&request.name).message,
+                None,
+            ));
         }
         let call = ToolCall {
             name: request.name.into_owned(),
@@ -112,12 +104,12 @@ impl ServerHandler for McpServer {
             client: client_name(&context),
             agent_folders: self.agent_folders(&context),
         };
-        let ToolResult { text, images, is_error } = self.call(call, &context).await;
+        let ToolResult { text, images, is_error, structured, .. } = self.call(call, &context).await;
         let images =
             images.into_iter().map(|image| ContentBlock::image(image.data, image.mime_type));
-        let content = std::iter::once(ContentBlock::text(text)).chain(images).collect();
-        let mut result = CallToolResult::success(content);
-        result.is_error = is_error;
+        let text = (!text.is_empty()).then(|| ContentBlock::text(text));
+        let mut result = CallToolResult::success(text.into_iter().chain(images).collect());
+        (result.is_error, result.structured_content) = (is_error, structured);
         Ok(result.into())
     }
 }
@@ -137,26 +129,5 @@ fn client_name(context: &RequestContext<RoleServer>) -> String {
         Some("codex-mcp-client") => "Codex".to_owned(),
         Some("claude-code") => "Claude Code".to_owned(),
         Some(name) => name.chars().filter(|c| !c.is_control()).take(60).collect(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_tool_is_listed_in_under_12_kb() {
-        assert_eq!(LISTING.len(), 14);
-        let size = serde_json::to_string(&*LISTING).unwrap().len();
-        assert!(size < 12_000, "{size} bytes");
-    }
-
-    #[test]
-    fn the_start_of_the_instructions_stands_alone() {
-        assert!(
-            INSTRUCTIONS[..247].contains(
-                "no session exists. Start with positron_session, then positron_variables."
-            )
-        );
     }
 }

@@ -1,0 +1,58 @@
+//! What every tool knows of the call that it answers.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use serde_json::{Map, Value};
+use session::{Error, ErrorCode, Result, SessionInfo, Settings};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::{Recorder, budget};
+
+pub struct Call {
+    pub client: String,
+    pub agent_folders: Vec<PathBuf>,
+    /// As they were when the call began.
+    pub settings: Settings,
+    pub client_gone: CancellationToken,
+    pub recorder: Arc<Recorder>,
+    /// When the client must have its answer.
+    pub deadline: Instant,
+    /// Added to the result, even if that is a refusal.
+    pub(crate) origin: OnceLock<Map<String, Value>>,
+    pub(crate) is_detached: AtomicBool,
+}
+
+impl Call {
+    /// How many bytes of JSON the tool's result may take.
+    pub fn budget(&self) -> usize {
+        let reserved = self.origin.get().map_or(0, budget::size);
+        self.settings.max_output_characters.saturating_sub(reserved)
+    }
+
+    /// Names the session in the result and in the activity list.
+    pub fn answers_from(&self, session: &SessionInfo) {
+        let (id, language) = (session.id(), session.runtime.language.as_str());
+        self.recorder.update(|entry| {
+            (entry.session_id, entry.language) = (Some(id.into()), Some(language.into()));
+        });
+        let fields = [("session_id".into(), id.into()), ("language".into(), language.into())];
+        let _ = self.origin.set(Map::from_iter(fields));
+    }
+
+    /// For work that outlives the call, and finishes the activity entry itself.
+    pub fn detach(&self) -> Arc<Recorder> {
+        self.is_detached.store(true, Ordering::Relaxed);
+        self.recorder.clone()
+    }
+
+    pub fn check_client(&self) -> Result<()> {
+        if self.client_gone.is_cancelled() {
+            let message = "The call was cancelled, and its code was not run.";
+            return Err(Error::new(ErrorCode::Interrupted, message));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,166 @@
+//! The way of every call: its arguments, the access mode, the tool, and the one exit for results.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde_json::{Map, Value};
+use session::{
+    Access, Action, CallControl, Error, ErrorCode, Outcome, Result, Settings, Supervisor, ToolCall,
+    ToolResult, ToolService,
+};
+use tokio::sync::{mpsc, watch};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::text::cut_middle;
+use crate::toolset::{Handler, typed};
+use crate::{Answer, Call, Context, Listing, Proposal, Recorder, Toolset, budget};
+
+/// Codex gives up at 300 s.
+const LONGEST_CALL: Duration = Duration::from_secs(275);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
+
+pub struct Dispatcher<C: Context>(Arc<Inner<C>>);
+
+struct Inner<C: Context> {
+    listing: Arc<Listing>,
+    handlers: Vec<Handler<C>>,
+    state: C::State,
+    supervisor: Arc<dyn Supervisor>,
+    settings: watch::Receiver<Settings>,
+}
+
+impl<C: Context> Dispatcher<C> {
+    pub fn new(
+        Toolset { listing, handlers }: Toolset<C>,
+        state: C::State,
+        supervisor: Arc<dyn Supervisor>,
+        settings: watch::Receiver<Settings>,
+    ) -> Self {
+        Self(Arc::new(Inner { listing: Arc::new(listing), handlers, state, supervisor, settings }))
+    }
+
+    pub fn listing(&self) -> Arc<Listing> {
+        self.0.listing.clone()
+    }
+}
+
+#[async_trait]
+impl<C: Context> ToolService for Dispatcher<C> {
+    async fn call_tool(&self, request: ToolCall, control: CallControl) -> ToolResult {
+        // In a task of its own, a call winds down in order even if its caller is dropped.
+        let client_gone = control.cancel.child_token();
+        let caller = client_gone.clone().drop_guard();
+        let answer = tokio::select! {
+            answer = tokio::spawn(self.0.clone().answer(request, client_gone)) => answer,
+            never = report_progress(control.progress) => match never {},
+        };
+        caller.disarm();
+        answer.unwrap_or_else(|_| {
+            Error::failed(
+                "positron-codex met a fault of its own, and any code in this call may have run. \
+                 Look at the session before you try again.",
+            )
+            .into()
+        })
+    }
+}
+
+impl<C: Context> Inner<C> {
+    async fn answer(self: Arc<Self>, request: ToolCall, gone: CancellationToken) -> ToolResult {
+        let ToolCall { name, arguments, client, agent_folders } = request;
+        let Some(handler) = self.handlers.iter().find(|handler| handler.name == name) else {
+            return self.listing.unknown(&name).into();
+        };
+        let call = Arc::new(Call {
+            recorder: Arc::new(Recorder::new(self.supervisor.clone(), &client, handler.name)),
+            client,
+            agent_folders,
+            settings: self.settings.borrow().clone(),
+            client_gone: gone,
+            deadline: Instant::now() + LONGEST_CALL,
+            origin: Default::default(),
+            is_detached: false.into(),
+        });
+        let answer = self.run(handler, &call, arguments).await;
+        if !call.is_detached.load(Ordering::Relaxed) {
+            call.recorder.finish(answer.as_ref().err().map(|error| error.code).into(), |_| {});
+        }
+        let result = deliver(&call, answer);
+        tracing::debug!(tool = handler.name, outcome = %result.outcome, "answered");
+        result
+    }
+
+    async fn run(
+        &self,
+        handler: &Handler<C>,
+        call: &Arc<Call>,
+        arguments: Map<String, Value>,
+    ) -> Result<Answer<Value>> {
+        let arguments = handler.schema.check(arguments)?;
+        let context = C::new(self.state.clone(), call.clone(), typed(&arguments)?);
+        let (supervisor, listing) = (&*self.supervisor, &*self.listing);
+        let access = AccessCheck { supervisor, listing, call, tool: handler.name };
+        (handler.run)(&context, &arguments, access).await
+    }
+}
+
+/// Every result and refusal of a tool leaves through here.
+fn deliver(call: &Call, answer: Result<Answer<Value>>) -> ToolResult {
+    let Answer { body, images, outcome } = answer.unwrap_or_else(|Error { code, message }| {
+        let refusal = |allowance| Error::new(code, cut_middle(&message, allowance)).refusal();
+        let body = budget::fit(call.budget(), refusal);
+        Answer { outcome: Some(Outcome::Failed(code)), ..body.into() }
+    });
+    let mut body = budget::fit_any(body, call.budget());
+    if let (Some(fields), Some(origin)) = (body.as_object_mut(), call.origin.get()) {
+        fields.extend(origin.clone());
+    }
+    ToolResult { images, ..ToolResult::new(body.to_string(), outcome) }
+}
+
+pub(crate) struct AccessCheck<'a> {
+    supervisor: &'a dyn Supervisor,
+    listing: &'a Listing,
+    call: &'a Call,
+    tool: &'static str,
+}
+
+impl AccessCheck<'_> {
+    /// In read-only mode that is the refusal to give, whatever else is wrong with the proposal.
+    pub async fn permit<T>(self, proposal: Result<Proposal<T>>) -> Result<T> {
+        if self.call.settings.access == Access::ReadOnly {
+            return Err(self.read_only());
+        }
+        let Proposal { subject, code, target } = proposal?;
+        let action =
+            Action { client: self.call.client.clone(), tool: self.tool.into(), subject, code };
+        match self.supervisor.permit(action, &self.call.client_gone).await {
+            Err(error) if error.code == ErrorCode::ReadOnly => Err(self.read_only()),
+            permitted => permitted.and(self.call.check_client()).map(|()| target),
+        }
+    }
+
+    fn read_only(&self) -> Error {
+        let reads = self.listing.tools.iter().filter(|tool| {
+            tool.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true))
+        });
+        let message = format!(
+            "The user has set access to read-only, so nothing ran. These still work: {}. Only the \
+             user can change the mode.",
+            Vec::from_iter(reads.map(|tool| &*tool.name)).join(", ")
+        );
+        Error::new(ErrorCode::ReadOnly, message)
+    }
+}
+
+async fn report_progress(progress: Option<mpsc::Sender<String>>) -> std::convert::Infallible {
+    let Some(progress) = progress else { return std::future::pending().await };
+    let began = Instant::now();
+    loop {
+        tokio::time::sleep(PROGRESS_INTERVAL).await;
+        let _ = progress.try_send(format!("Still working after {} s", began.elapsed().as_secs()));
+    }
+}

@@ -1,0 +1,79 @@
+//! What a tool is: a type that holds its arguments, and its effect.
+//!
+//! The type's doc comments and `title` are what the model reads.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use session::{Image, Outcome, Result, Subject};
+
+use crate::Call;
+
+pub trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
+    const NAME: &str;
+    type Output: Serialize;
+}
+
+/// Needs no permission. Codex runs it unasked, so it never runs code that the agent supplied.
+pub trait Reads<C>: Tool {
+    fn run(self, call: &C) -> impl Future<Output = Result<Answer<Self::Output>>> + Send;
+}
+
+/// The dispatcher calls `run` only once the access mode, or the user, has allowed the proposal.
+pub trait Changes<C>: Tool {
+    /// Carries what the user was shown over to `run`.
+    type Target: Send;
+
+    /// Changes nothing.
+    fn propose(&self, call: &C) -> impl Future<Output = Result<Proposal<Self::Target>>> + Send;
+
+    fn run(
+        self,
+        call: &C,
+        target: Self::Target,
+    ) -> impl Future<Output = Result<Answer<Self::Output>>> + Send;
+}
+
+pub struct Proposal<T> {
+    pub subject: Subject,
+    /// Exactly the code that will run, or a sentence on what the tool will do.
+    pub code: String,
+    pub target: T,
+}
+
+/// What the tools of one toolset are handed: the call, and what else they need.
+pub trait Context: Deref<Target = Call> + Send + Sync + 'static {
+    /// Shared by all calls.
+    type State: Clone + Send + Sync;
+    /// Every tool takes these besides its own.
+    type Arguments: DeserializeOwned + JsonSchema;
+
+    fn new(state: Self::State, call: Arc<Call>, arguments: Self::Arguments) -> Self;
+}
+
+pub struct Answer<T> {
+    pub body: T,
+    pub images: Vec<Image>,
+    /// For a result that can itself tell of a failure, or of work that goes on.
+    pub outcome: Option<Outcome>,
+}
+
+impl<T> From<T> for Answer<T> {
+    fn from(body: T) -> Self {
+        Self { body, images: Vec::new(), outcome: None }
+    }
+}
+
+/// What a result leaves out or cannot vouch for, and how to get the rest.
+#[derive(Debug, Clone, Serialize)]
+pub struct Note(String);
+
+impl Note {
+    pub fn add(note: &mut Option<Self>, sentence: impl AsRef<str>) {
+        let earlier = note.take().map(|Self(text)| text + " ").unwrap_or_default();
+        *note = Some(Self(earlier + sentence.as_ref()));
+    }
+}

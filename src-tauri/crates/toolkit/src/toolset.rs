@@ -1,0 +1,118 @@
+//! The tools of one MCP server, and their listing.
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+use rmcp::model::ToolAnnotations;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use session::{Error, Result, did_you_mean};
+
+use crate::dispatcher::AccessCheck;
+use crate::text::cut_middle;
+use crate::{Answer, Changes, Context, Reads, Schema};
+
+/// What a client learns before any call. The relay gives it with no app running.
+pub struct Listing {
+    /// As in `/mcp/NAME` and `--toolset NAME`.
+    pub name: &'static str,
+    pub server: &'static str,
+    pub instructions: String,
+    pub tools: Vec<rmcp::model::Tool>,
+}
+
+impl Listing {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.tools.iter().map(|tool| &*tool.name)
+    }
+
+    pub fn unknown(&self, name: &str) -> Error {
+        let (name, all) = (cut_middle(name, 80), Vec::from_iter(self.names()));
+        // With the prefix that they share, all names would look alike.
+        let prefix = all.first().and_then(|first| first.get(..=first.find('_')?)).unwrap_or("");
+        let stems = all.iter().map(|name| name.trim_start_matches(prefix));
+        let near = did_you_mean(name.trim_start_matches(prefix), stems);
+        Error::invalid_argument(format!(
+            "There is no tool `{name}`.{} The tools are: {}.",
+            near.replace(" `", &format!(" `{prefix}")),
+            all.join(", ")
+        ))
+    }
+}
+
+pub struct Toolset<C> {
+    pub(crate) listing: Listing,
+    pub(crate) handlers: Vec<Handler<C>>,
+}
+
+pub(crate) struct Handler<C> {
+    pub name: &'static str,
+    pub schema: Schema,
+    pub run: Run<C>,
+}
+
+type Run<C> = for<'a> fn(&'a C, &'a Value, AccessCheck<'a>) -> PendingAnswer<'a>;
+type PendingAnswer<'a> = Pin<Box<dyn Future<Output = Result<Answer<Value>>> + Send + 'a>>;
+
+impl<C: Context> Toolset<C> {
+    pub fn new(name: &'static str, server: &'static str, instructions: &str) -> Self {
+        let listing =
+            Listing { name, server, instructions: instructions.to_owned(), tools: Vec::new() };
+        Self { listing, handlers: Vec::new() }
+    }
+
+    pub fn reads<T: Reads<C>>(self) -> Self {
+        self.unasked::<T>(ToolAnnotations::new().read_only(true))
+    }
+
+    /// Stops the agent's own work and nothing else, so it needs no permission either.
+    pub fn stops<T: Reads<C>>(self) -> Self {
+        self.unasked::<T>(
+            ToolAnnotations::new().read_only(false).destructive(false).idempotent(true),
+        )
+    }
+
+    pub fn changes<T: Changes<C>>(self) -> Self {
+        let hints = ToolAnnotations::new().read_only(false).destructive(true).idempotent(false);
+        self.add::<T>(hints.open_world(true), |call, arguments, access| {
+            Box::pin(async move {
+                let tool: T = typed(arguments)?;
+                let target = access.permit(tool.propose(call).await).await?;
+                tool.run(call, target).await.map(untyped)
+            })
+        })
+    }
+
+    /// Takes the last tool out of the listing. Only our own programs can call it, over the link.
+    pub fn unlisted(mut self) -> Self {
+        self.listing.tools.pop();
+        self
+    }
+
+    pub fn into_listing(self) -> Arc<Listing> {
+        Arc::new(self.listing)
+    }
+
+    fn unasked<T: Reads<C>>(self, hints: ToolAnnotations) -> Self {
+        self.add::<T>(hints.open_world(false), |call, arguments, _| {
+            Box::pin(async move { typed::<T>(arguments)?.run(call).await.map(untyped) })
+        })
+    }
+
+    fn add<T: crate::Tool>(mut self, hints: ToolAnnotations, run: Run<C>) -> Self {
+        let schema = Schema::of::<T>().and::<C::Arguments>();
+        self.listing.tools.push(schema.tool(T::NAME).annotate(hints));
+        self.handlers.push(Handler { name: T::NAME, schema, run });
+        self
+    }
+}
+
+/// Reads arguments that their schema has checked.
+pub fn typed<T: DeserializeOwned>(arguments: &Value) -> Result<T> {
+    T::deserialize(arguments).map_err(|error| Error::invalid_argument(error.to_string()))
+}
+
+fn untyped<T: Serialize>(Answer { body, images, outcome }: Answer<T>) -> Answer<Value> {
+    Answer { body: json!(body), images, outcome }
+}
