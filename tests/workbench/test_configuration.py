@@ -47,6 +47,17 @@ def test_later_layers_win_and_maps_merge(home):
     assert from_home["languages"] == ["r", "sql"]
 
 
+def test_a_file_may_be_utf_16_but_is_never_read_with_damage(home):
+    path = write_config(home.project, "")
+    text = "sandbox: {filesystem: {deny: [données]}}\r\n"
+    for encoding in ("utf-8", "utf-16-le", "utf-16-be"):
+        path.write_bytes(f"\ufeff{text}".encode(encoding))
+        assert resolved(home)["sandbox"]["filesystem"]["deny"] == ["données"]
+    path.write_bytes(text.encode("cp1252"))
+    refused = resolve(home)
+    assert refused.returncode == 1 and "save it as UTF-8" in refused.stderr
+
+
 def test_a_later_layer_keeps_the_chosen_r_and_can_choose_another_python(home):
     write_config(home.project, "r: /usr/bin/R\npython: .venv\n")
     later = ["-c", "r.vanilla=true", "-c", "python.first_available=[{existing: /usr}]"]
