@@ -11,9 +11,9 @@ from support.waiting import DEADLINE
 
 
 class Relay:
-    def __init__(self, app, cwd=None, env=None):
+    def __init__(self, app, *arguments, cwd=None, env=None):
         self.process = subprocess.Popen(
-            [app.programs / "positron-codex", "stdio"],
+            [app.programs / "positron-codex", "stdio", *arguments],
             env=env or app.env,
             cwd=cwd or app.project,
             stdin=subprocess.PIPE,

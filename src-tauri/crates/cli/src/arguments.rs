@@ -168,6 +168,9 @@ pub struct Setup {
     /// Add the sandboxed console, as a second entry
     #[arg(long, conflicts_with = "http")]
     pub workbench: bool,
+    /// Add this set of tools, as an entry of its own [default: session]
+    #[arg(long, value_name = "NAME", conflicts_with = "workbench")]
+    pub toolset: Option<String>,
     /// Print the text for the agent's configuration file
     #[arg(long)]
     pub config: bool,

@@ -69,7 +69,8 @@ impl Core {
     }
 
     pub fn registration(&self, agent: Agent, transport: Transport) -> Registration {
-        Registration { agent, entry: self.settings.borrow().client_entry.clone(), transport }
+        let entry = self.settings.borrow().client_entry.clone();
+        Registration { agent, entry, toolset: None, transport }
     }
 }
 

@@ -20,8 +20,10 @@ const ADDRESS_KEYS: [&str; 5] = ["type", "url", "httpUrl", "command", "args"];
 #[derive(Clone, PartialEq, Eq)]
 pub struct Registration {
     pub agent: Agent,
-    /// The `client_entry` setting. The workbench adds `-workbench` to it.
+    /// The `client_entry` setting. The workbench and a toolset add their names to it.
     pub entry: String,
+    /// `None` for the live session's tools.
+    pub toolset: Option<String>,
     pub transport: Transport,
 }
 
@@ -61,6 +63,7 @@ impl Registration {
     fn last_step(&self) -> String {
         let trial = match (&self.transport, self.agent) {
             (Transport::Workbench, _) => "ask it to try something in the workbench",
+            _ if self.toolset.is_some() => "ask it to use the new tools",
             (_, Agent::Codex) => "try `$positron`",
             _ => "ask what is in your Positron session",
         };
@@ -99,21 +102,25 @@ impl Registration {
     }
 
     fn server(&self) -> Server {
-        let launch = |name, argument| Address::Program {
+        let launch = |name, arguments: &[&str]| Address::Program {
             program: programs::locate(name).to_string_lossy().into_owned(),
-            argument,
+            arguments: arguments.iter().map(|word| (*word).to_owned()).collect(),
             home: moved_home(),
         };
-        let mut name = self.entry.clone();
+        let (mut name, mut path, mut relay) = (self.entry.clone(), String::new(), vec!["stdio"]);
+        if let Some(toolset) = &self.toolset {
+            (name, path) = (format!("{name}-{toolset}"), format!("/{toolset}"));
+            relay.extend(["--toolset", toolset]);
+        }
         let address = match &self.transport {
             Transport::Http { endpoint, token } if self.agent != Agent::ClaudeDesktop => {
                 let authorization = token.as_ref().map(|token| format!("Bearer {token}"));
-                Address::Http { url: endpoint.clone(), authorization }
+                Address::Http { url: format!("{endpoint}{path}"), authorization }
             }
-            Transport::Http { .. } | Transport::Stdio => launch(programs::COMMAND_LINE, "stdio"),
+            Transport::Http { .. } | Transport::Stdio => launch(programs::COMMAND_LINE, &relay),
             Transport::Workbench => {
                 name.push_str("-workbench");
-                launch(programs::WORKBENCH, "serve")
+                launch(programs::WORKBENCH, &["serve"])
             }
         };
         Server { name, address }
@@ -128,7 +135,7 @@ struct Server {
 
 enum Address {
     Http { url: String, authorization: Option<String> },
-    Program { program: String, argument: &'static str, home: Option<String> },
+    Program { program: String, arguments: Vec<String>, home: Option<String> },
 }
 
 /// Agents clear the environment of the servers that they start, so the entry must carry this.

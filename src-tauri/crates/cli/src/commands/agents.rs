@@ -10,14 +10,20 @@ use crate::arguments::{Setup, Skill};
 use crate::output;
 
 pub async fn set_up(home: &Home, arguments: Setup) -> anyhow::Result<()> {
+    let toolset = hub::listing(arguments.toolset.as_deref())?.name;
+    let toolset = (toolset != hub::listing(None)?.name).then(|| toolset.to_owned());
     let snapshot = refreshed_snapshot(home).await;
     let settings = match &snapshot {
         Some(snapshot) => snapshot.settings.clone(),
         None => setup::settings::load(home)?.settings,
     };
     let transport = transport(home, &arguments, &settings, snapshot.as_ref())?;
-    let registration =
-        Registration { agent: arguments.client.0, entry: settings.client_entry, transport };
+    let registration = Registration {
+        agent: arguments.client.0,
+        entry: settings.client_entry,
+        toolset,
+        transport,
+    };
     if arguments.config {
         output::warn(registration.config_warnings().await);
         output::result(registration.config())?;

@@ -67,9 +67,10 @@ fn add(server: &Server, options: &[&str]) -> Vec<String> {
             words.extend(owned(&["--url", url]));
             words.extend(option("--header", "Authorization=", authorization));
         }
-        Address::Program { program, argument, home } => {
+        Address::Program { program, arguments, home } => {
             words.extend(option("--env", &format!("{HOME_VARIABLE}="), home));
-            words.extend(owned(&["--", program, argument]));
+            words.extend(owned(&["--", program]));
+            words.extend_from_slice(arguments);
         }
     }
     words
@@ -84,9 +85,12 @@ fn add_with_scope(server: &Server) -> Vec<String> {
             words.extend(owned(&["--transport", "http", "--scope", "user", &server.name, url]));
             words.extend(option("--header", "Authorization: ", authorization));
         }
-        Address::Program { program, argument, home } => {
+        Address::Program { program, arguments, home } => {
             words.extend(option("--env", &format!("{HOME_VARIABLE}="), home));
-            words.extend(owned(&["--scope", "user", &server.name, program, argument]));
+            words.extend(owned(&["--scope", "user", &server.name, program]));
+            // Or the agent would take `--toolset` for an option of its own.
+            words.extend((arguments.len() > 1).then(|| "--".to_owned()));
+            words.extend_from_slice(arguments);
         }
     }
     words

@@ -35,20 +35,21 @@ pub(super) fn entry(agent: Agent, server: &Server) -> Entry {
                 Agent::Pi => json!({"url": url, "headers": headers, "exposure": "direct"}),
             }
         }
-        Address::Program { program, argument, home } => {
+        Address::Program { program, arguments, home } => {
             let env = home.as_ref().map(|home| json!({HOME_VARIABLE: home}));
             match agent {
                 Agent::Codex | Agent::Gemini | Agent::ClaudeDesktop => {
-                    json!({"command": program, "args": [argument], "env": env})
+                    json!({"command": program, "args": arguments, "env": env})
                 }
                 Agent::ClaudeCode | Agent::Cursor | Agent::Vscode => {
-                    json!({"type": "stdio", "command": program, "args": [argument], "env": env})
+                    json!({"type": "stdio", "command": program, "args": arguments, "env": env})
                 }
                 Agent::Opencode => {
-                    json!({"type": "local", "command": [program, argument], "environment": env})
+                    let command: Vec<_> = std::iter::once(program).chain(arguments).collect();
+                    json!({"type": "local", "command": command, "environment": env})
                 }
                 Agent::Pi => {
-                    json!({"command": program, "args": [argument], "env": env, "exposure": "direct"})
+                    json!({"command": program, "args": arguments, "env": env, "exposure": "direct"})
                 }
             }
         }

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod registration;
 mod settings;
 #[cfg(unix)]
 mod shell;
