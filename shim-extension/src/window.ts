@@ -10,7 +10,7 @@ import * as inspect from "./positron/inspect.ts";
 import type { Job } from "./positron/job.ts";
 import { currentPlot } from "./positron/pane.ts";
 import { RunEvents } from "./positron/run-events.ts";
-import { Run } from "./positron/run.ts";
+import { ConsoleRun } from "./positron/run.ts";
 import { Sessions } from "./positron/sessions.ts";
 import type { ToWindow, WindowReport } from "./protocol.ts";
 import { Refusal } from "./refusal.ts";
@@ -105,7 +105,7 @@ export class Window implements Peer, vscode.Disposable {
       }
       case "session/execute": {
         const { run_id } = params.run;
-        const run = own(run_id, new Run(positron, eventsOf(run_id, connection)));
+        const run = own(run_id, new ConsoleRun(positron, eventsOf(run_id, connection)));
         return run.start(find(params.session_id), params.run);
       }
       case "run/interrupt":

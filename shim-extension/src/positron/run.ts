@@ -18,7 +18,7 @@ const SENT_AFTER_MS = 250;
 const UNREPORTED_MS = 10_000;
 
 /** One visible run in a console, from sending it to the session's next idle. */
-export class Run extends Job {
+export class ConsoleRun extends Job {
   readonly #positron: Positron;
   readonly #events: RunEvents;
   readonly #accepted = Promise.withResolvers<undefined>();

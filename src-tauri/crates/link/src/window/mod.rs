@@ -19,7 +19,7 @@ use self::generations::Generations;
 pub(crate) use self::registry::Attachment;
 use self::registry::Registry;
 pub use self::registry::Windows;
-use self::runs::Runs;
+use self::runs::RunInboxes;
 use self::session::WindowSession;
 use crate::peer::Peer;
 use crate::protocol::WindowReport;
@@ -55,7 +55,7 @@ enum Presence {
 /// One connection of a window. A run cannot outlive it.
 struct Link {
     peer: Arc<Peer>,
-    runs: Runs,
+    runs: RunInboxes,
 }
 
 impl Window {

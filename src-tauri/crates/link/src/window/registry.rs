@@ -9,7 +9,7 @@ use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::returning::Returning;
-use super::{Generations, Link, Presence, Runs, State, Window};
+use super::{Generations, Link, Presence, RunInboxes, State, Window};
 use crate::peer::Peer;
 use crate::protocol::WindowReport;
 
@@ -62,7 +62,7 @@ impl Windows {
         report: WindowReport,
     ) -> Attachment {
         let stall_changes = peer.stall_changes();
-        let link = Arc::new(Link { peer, runs: Runs::default() });
+        let link = Arc::new(Link { peer, runs: RunInboxes::default() });
         let window = self.0.find_or_add(&report);
         window.state.send_modify(|state| {
             // After a reload, the new extension host may connect before the old one has ended.

@@ -22,7 +22,7 @@ const QUEUED_EVENTS: usize = 256;
 const PROBED_FOR: Duration = Duration::from_secs(280);
 
 #[derive(Default)]
-pub struct Runs(Mutex<HashMap<String, OpenRun>>);
+pub struct RunInboxes(Mutex<HashMap<String, OpenRun>>);
 
 struct OpenRun {
     /// Taken away once the caller has had its `Finished`.
@@ -30,7 +30,7 @@ struct OpenRun {
     _finished: DropGuard,
 }
 
-impl Runs {
+impl RunInboxes {
     /// Waits for a slow reader, which holds the window back rather than filling our memory.
     pub async fn deliver(&self, run_id: &str, event: RunEvent) {
         let events = match event {
@@ -43,7 +43,7 @@ impl Runs {
     }
 }
 
-pub struct Run {
+pub struct WindowRun {
     pub window: Arc<Window>,
     pub link: Arc<Link>,
     pub session_id: String,
@@ -51,7 +51,7 @@ pub struct Run {
     pub interrupt: CancellationToken,
 }
 
-impl Run {
+impl WindowRun {
     /// An error means that the code was not sent. Any doubt about that is a failed run instead.
     pub async fn start(self) -> Result<mpsc::Receiver<RunEvent>> {
         let (events, receiver) = mpsc::channel(QUEUED_EVENTS);

@@ -17,7 +17,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::requests::{ANSWER_LIMIT, Code};
-use super::runs::Run;
+use super::runs::WindowRun;
 use super::{Link, State, Window};
 use crate::peer::Fault;
 use crate::protocol::ToWindow;
@@ -101,7 +101,7 @@ impl Session for WindowSession {
         let link = link.map_err(|fault| self.window.explain(fault, Code::NotSent))?;
         self.note_code_sent();
         let window = self.window.clone();
-        Run { window, link, session_id: self.id(), request, interrupt }.start().await
+        WindowRun { window, link, session_id: self.id(), request, interrupt }.start().await
     }
 
     async fn history(&self, max_entries: usize) -> Result<Vec<HistoryEntry>> {
