@@ -1,27 +1,33 @@
 import { createHash, randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 
+import { Jobs } from "./jobs.ts";
 import type { Connection, Handler } from "./link/connection.ts";
 import type { Peer } from "./link/link.ts";
 import type { Positron } from "./positron/api.ts";
-import { SilentEvaluation } from "./positron/evaluation.ts";
 import * as ide from "./positron/ide.ts";
 import * as inspect from "./positron/inspect.ts";
-import type { Job } from "./positron/job.ts";
 import { currentPlot } from "./positron/pane.ts";
-import { RunEvents } from "./positron/run-events.ts";
-import { ConsoleRun } from "./positron/run.ts";
 import { Sessions } from "./positron/sessions.ts";
-import type { ToWindow, WindowReport } from "./protocol.ts";
+import type { ToWindow, WindowReport, WindowResults } from "./protocol.ts";
 import { Refusal } from "./refusal.ts";
 
 const WINDOW_ID_KEY = "windowId";
+
+type Result<Method> = Method extends keyof WindowResults ? WindowResults[Method] : unknown;
+type Methods = {
+  [M in ToWindow as Exclude<M["method"], "app/snapshot">]: (
+    params: M["params"],
+  ) => Promise<Result<M["method"]>>;
+};
 
 /** This Positron window as the app sees it: it reports itself and answers the app's requests. */
 export class Window implements Peer, vscode.Disposable {
   readonly id: string;
   readonly sessions: Sessions;
   readonly #positron: Positron;
+  readonly #jobs: Jobs;
+  readonly #activationId = randomUUID();
   readonly #subscriptions: vscode.Disposable[];
   #connection: Connection | undefined;
   #lastReport = "";
@@ -30,6 +36,7 @@ export class Window implements Peer, vscode.Disposable {
     this.id = windowId(context);
     this.#positron = positron;
     this.sessions = new Sessions(positron);
+    this.#jobs = new Jobs(positron, this.sessions);
     this.#subscriptions = [
       this.sessions,
       this.sessions.onDidChange(() => this.#report()),
@@ -47,10 +54,9 @@ export class Window implements Peer, vscode.Disposable {
     });
   }
 
-  /** Code outlives a lost link: it may be hours of work, and the user can still interrupt it. */
   handlerFor(connection: Connection): Handler {
-    const jobs = new Map<string, Job>();
-    return (message) => this.#handle(message, connection, jobs);
+    const methods = new Map(Object.entries(this.#methods(connection)));
+    return ({ method, params }) => methods.get(method)?.(params as never);
   }
 
   describe(): WindowReport {
@@ -64,6 +70,7 @@ export class Window implements Peer, vscode.Disposable {
       sessions: this.sessions.all.map((session) => session.describe()),
       foreground_session_id: this.sessions.foregroundId ?? null,
       restarts: Object.fromEntries(this.sessions.all.map(({ id, restarts }) => [id, restarts])),
+      activation_id: this.#activationId,
     };
   }
 
@@ -71,54 +78,32 @@ export class Window implements Peer, vscode.Disposable {
     for (const subscription of this.#subscriptions) subscription.dispose();
   }
 
-  #handle({ method, params }: ToWindow, connection: Connection, jobs: Map<string, Job>) {
-    const positron = this.#positron;
+  #methods(connection: Connection): Methods {
+    const [positron, jobs] = [this.#positron, this.#jobs];
     const find = (id: string) => this.sessions.require(id);
-    const own = <J extends Job>(id: string, job: J): J => {
-      jobs.set(id, job);
-      void job.ended.then(() => jobs.get(id) === job && jobs.delete(id));
-      return job;
-    };
-    switch (method) {
-      case "window/describe":
-        return this.sessions.refresh().then(() => this.describe());
-      case "session/variables":
-        return find(params.session_id).then((session) =>
-          inspect.variables(positron, session, params.access_keys),
-        );
-      case "session/table_summary":
-        return find(params.session_id).then((session) =>
-          inspect.tableSummary(positron, session, params.access_key),
-        );
-      case "session/history":
-        return find(params.session_id).then((session) =>
-          inspect.history(positron, session, params.max_entries),
-        );
-      case "session/runs_by_others":
+    return {
+      "window/describe": () => this.sessions.refresh().then(() => this.describe()),
+      "session/variables": async ({ session_id, access_keys }) =>
+        inspect.variables(positron, await find(session_id), access_keys),
+      "session/table_summary": async ({ session_id, access_key }) =>
+        inspect.tableSummary(positron, await find(session_id), access_key),
+      "session/history": async ({ session_id, max_entries }) =>
+        inspect.history(positron, await find(session_id), max_entries),
+      "session/runs_by_others": async ({ session_id }) => {
         if (positron.missing.includes("runtime.onDidExecuteCode")) {
           throw new Refusal("UNSUPPORTED", "This Positron does not tell who runs code. Update it.");
         }
-        return find(params.session_id).then((session) => session.runsByOthers);
-      case "session/evaluate": {
-        const evaluation = own(params.run_id, new SilentEvaluation(positron));
-        return evaluation.run(find(params.session_id), params.code);
-      }
-      case "session/execute": {
-        const { run_id } = params.run;
-        const run = own(run_id, new ConsoleRun(positron, eventsOf(run_id, connection)));
-        return run.start(find(params.session_id), params.run);
-      }
-      case "run/interrupt":
-        return Promise.resolve(jobs.get(params.run_id)?.interrupt());
-      case "ide/plot":
-        return currentPlot(positron);
-      case "ide/context":
-        return ide.context(positron, params.part);
-      case "ide/command":
-        return ide.command(positron, params.id, params.args);
-      default:
-        return undefined;
-    }
+        return (await find(session_id)).runsByOthers;
+      },
+      "session/evaluate": ({ session_id, run_id, code }) => jobs.evaluate(session_id, run_id, code),
+      "session/execute": ({ session_id, run }) => jobs.execute(connection, session_id, run),
+      "run/resume": async (progress) => jobs.resume(connection, progress),
+      "run/acknowledge": async ({ run_id, events }) => jobs.acknowledge(run_id, events),
+      "run/interrupt": async ({ run_id }) => jobs.interrupt(run_id),
+      "ide/plot": async () => (await currentPlot(positron)) ?? null,
+      "ide/context": ({ part }) => ide.context(positron, part),
+      "ide/command": ({ id, args }) => ide.command(positron, id, args),
+    };
   }
 
   #report(): void {
@@ -128,15 +113,6 @@ export class Window implements Peer, vscode.Disposable {
     this.#lastReport = report;
     this.#connection?.notify({ method: "window/report", params });
   }
-}
-
-function eventsOf(run_id: string, connection: Connection): RunEvents {
-  return new RunEvents({
-    get isCongested() {
-      return connection.isCongested;
-    },
-    send: (event) => connection.notify({ method: "run/event", params: { run_id, event } }),
-  });
 }
 
 /** The storage folder survives a reload, and two browser tabs on one project get one each. */

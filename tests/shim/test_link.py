@@ -60,9 +60,8 @@ def test_a_run_outlives_a_reload_and_is_not_sent_again(app, window):
 
     window.type(":reload")
 
-    assert read_result(call).code == "LINK_LOST"
     window.type(":answer go on")
-    window.type(":idle")
+    assert read_result(call)["changes"]["added"] == ["n"]
     assert app.call("positron_evaluate", code="n")["result"] == 1
     assert window.transcript("interrupt") == []
 

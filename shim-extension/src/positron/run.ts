@@ -14,8 +14,11 @@ import type { Session } from "./session.ts";
 
 /** Positron never says that it has queued code. What it has not refused by now counts as sent. */
 const SENT_AFTER_MS = 250;
-/** How long an idle session may leave our code unstarted before we stop waiting for it. */
-const UNREPORTED_MS = 10_000;
+/**
+ * How long an idle session may leave our code unstarted before we stop waiting for it. Counted in
+ * ticks, so that a stall of our own process is not held against it.
+ */
+const UNREPORTED_SECONDS = 10;
 
 /** One visible run in a console, from sending it to the session's next idle. */
 export class ConsoleRun extends Job {
@@ -115,7 +118,7 @@ export class ConsoleRun extends Job {
     return {
       onStarted: () => {
         if (this.hasStarted || this.hasEnded) return;
-        clearTimeout(this.#unreported);
+        clearInterval(this.#unreported);
         this.#markSent(switches);
         this.#events.add({ kind: "started" });
         this.markStarted();
@@ -167,7 +170,7 @@ export class ConsoleRun extends Job {
   }
 
   #followState(session: Session): void {
-    clearTimeout(this.#unreported);
+    clearInterval(this.#unreported);
     if (session.hasLostState) {
       this.#fail(failures.sessionEnded());
     } else if (session.isRunnable && this.hasStarted) {
@@ -177,7 +180,8 @@ export class ConsoleRun extends Job {
         "Positron did not report on the code, which may or may not have run. " +
         "Check the console history before sending it again.";
       const giveUp = () => this.#fail(new Refusal("LINK_STALLED", advice));
-      this.#unreported = setTimeout(giveUp, UNREPORTED_MS);
+      let ticks = 0;
+      this.#unreported = setInterval(() => ++ticks === UNREPORTED_SECONDS && giveUp(), 1000);
     }
   }
 
@@ -202,7 +206,7 @@ export class ConsoleRun extends Job {
   }
 
   #release(): void {
-    clearTimeout(this.#unreported);
+    clearInterval(this.#unreported);
     this.#listener?.dispose();
     this.#pane?.dispose();
     this.markEnded();

@@ -142,9 +142,19 @@ message: string,
  */
 clipboard: string | null, };
 
-export type RunEvent = { "kind": "started" } | { "kind": "output", stream: Stream, text: string, } | { "kind": "skipped", stream: Stream, characters: number, } | { "kind": "value", data: { [key in string]: JsonValue }, } | { "kind": "plot", image: Image, display_id?: string, } | { "kind": "pane_plot", image: Image, } | { "kind": "foreground_changed" } | { "kind": "finished", outcome: RunOutcome, };
+export type RunEvent = { "kind": "started" } | { "kind": "output", stream: Stream, text: string, } | { "kind": "skipped", stream: Stream, characters: number, } | { "kind": "value", data: { [key in string]: JsonValue }, } | { "kind": "plot", image: Image, display_id?: string, } | { "kind": "pane_plot", image: Image, } | { "kind": "foreground_changed" } | { "kind": "contact", lost: Failure | null, } | { "kind": "reloaded" } | { "kind": "finished", outcome: RunOutcome, };
 
 export type RunOutcome = { "kind": "success" } | { "kind": "raised", error: CodeError, } | { "kind": "interrupted" } | { "kind": "failed", error: Failure, };
+
+export type RunProgress = { session_id: string, run: RunRequest, 
+/**
+ * Milliseconds since the epoch.
+ */
+sent_at: number, events: number, has_started: boolean, 
+/**
+ * Of both streams together, as the console's history keeps them.
+ */
+output_bytes: number, output_end: string, };
 
 export type RunRequest = { run_id: string, code: string, 
 /**
@@ -222,7 +232,7 @@ export type Stream = "stdout" | "stderr";
 
 export type ToApp = { "method": "hello", "params": Hello } | { "method": "app/command", "params": Command } | { "method": "window/report", "params": WindowReport } | { "method": "run/event", "params": { run_id: string, event: RunEvent, } };
 
-export type ToWindow = { "method": "window/describe", "params": Record<symbol, never> } | { "method": "session/variables", "params": { session_id: string, access_keys: Array<string>, } } | { "method": "session/table_summary", "params": { session_id: string, access_key: string, } } | { "method": "session/history", "params": { session_id: string, max_entries: number, } } | { "method": "session/runs_by_others", "params": { session_id: string, } } | { "method": "session/evaluate", "params": { session_id: string, run_id: string, code: string, } } | { "method": "session/execute", "params": { session_id: string, run: RunRequest, } } | { "method": "run/interrupt", "params": { run_id: string, } } | { "method": "ide/plot", "params": Record<symbol, never> } | { "method": "ide/context", "params": { part: IdePart, } } | { "method": "ide/command", "params": { id: string, args: Array<JsonValue>, } } | { "method": "app/snapshot", "params": Snapshot };
+export type ToWindow = { "method": "window/describe", "params": Record<symbol, never> } | { "method": "session/variables", "params": { session_id: string, access_keys: Array<string>, } } | { "method": "session/table_summary", "params": { session_id: string, access_key: string, } } | { "method": "session/history", "params": { session_id: string, max_entries: number, } } | { "method": "session/runs_by_others", "params": { session_id: string, } } | { "method": "session/evaluate", "params": { session_id: string, run_id: string, code: string, } } | { "method": "session/execute", "params": { session_id: string, run: RunRequest, } } | { "method": "run/resume", "params": RunProgress } | { "method": "run/acknowledge", "params": { run_id: string, events: number, } } | { "method": "run/interrupt", "params": { run_id: string, } } | { "method": "ide/plot", "params": Record<symbol, never> } | { "method": "ide/context", "params": { part: IdePart, } } | { "method": "ide/command", "params": { id: string, args: Array<JsonValue>, } } | { "method": "app/snapshot", "params": Snapshot };
 
 export type Variable = { access_key: string, display_name: string, display_type: string, display_value: string, type_info: string, length: number, size: number, has_children: boolean, };
 
@@ -236,9 +246,19 @@ window_id: string, name: string, folders: Array<string>, focused: boolean, posit
 /**
  * By session id: how many restarts this run of the extension has seen, linked or not.
  */
-restarts: { [key in string]: number }, };
+restarts: { [key in string]: number }, 
+/**
+ * Different after each reload of the extension.
+ */
+activation_id: string, };
 
 export type WindowRequest = { serial: number, view: View, };
+
+export type WindowResults = { "window/describe": WindowReport, "session/variables": Array<Variable>, "session/table_summary": NativeTableSummary, "session/history": Array<HistoryEntry>, "session/runs_by_others": number, "session/evaluate": Evaluation, "ide/plot": Image | null, 
+/**
+ * For the agent to read, or null if nothing of that kind is open.
+ */
+"ide/context": unknown, "ide/command": unknown, };
 
 export type WindowSummary = { window_id: string, name: string, folders: Array<string>, health: LinkHealth, shim_version: string, positron_version: string, 
 /**

@@ -23,6 +23,8 @@ export function colonCommands(ide: Ide, host: ExtensionHost): Record<string, Com
     },
     unload: () => host.unload(),
     load: () => host.load(),
+    "drop-link": () => host.dropLink(),
+    "save-state": () => ide.consoles.forEach((console) => console.closeHistoryEntry()),
     listed: () => host.untilListed(),
     set: (argument) => {
       const [key, json] = splitWord(argument);

@@ -69,6 +69,14 @@ export class Console {
     }
   }
 
+  /** Running code gets its entry now. What it prints later goes to one that the API leaves out. */
+  closeHistoryEntry(): void {
+    const execution = this.#current;
+    if (!execution?.entry.input) return;
+    this.history.push(execution.entry);
+    execution.entry = { input: "", output: "", when: Date.now() };
+  }
+
   async answer(value: string): Promise<void> {
     await this.runtime.messages.until(() => this.#inputRequest);
     this.runtime.kernel.send("stdin", "input_reply", { value }, this.#inputRequest?.header);
@@ -135,7 +143,7 @@ export class Console {
 
   #onIdle(execution: Execution, idle: Message): void {
     this.#inputRequest = undefined;
-    if (execution.mode !== "silent" && execution.mode !== "transient") {
+    if (execution.entry.input && execution.mode !== "silent" && execution.mode !== "transient") {
       this.history.push(execution.entry);
     }
     execution.observed?.hear(idle);

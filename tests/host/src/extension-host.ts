@@ -16,17 +16,20 @@ import type { WindowOptions } from "./vscode.ts";
 export class ExtensionHost {
   workbench!: Workbench;
   readonly #ide: Ide;
+  readonly #api: () => Json;
   readonly #folder: string;
   readonly #options: WindowOptions;
   readonly #storage: string;
   readonly #states = { globalState: memento(), workspaceState: memento() };
   readonly #heard = new Emitter();
   #subscriptions: { dispose(): unknown }[] = [];
+  #life = { hasEnded: false };
   #socket: net.Socket | undefined;
   #snapshot: string | undefined;
 
-  constructor(ide: Ide, folder: string, storage: string, options: WindowOptions) {
+  constructor(ide: Ide, api: () => Json, folder: string, storage: string, options: WindowOptions) {
     this.#ide = ide;
+    this.#api = api;
     this.#folder = folder;
     this.#storage = storage;
     this.#options = options;
@@ -59,6 +62,13 @@ export class ExtensionHost {
   unload(): void {
     for (const subscription of this.#subscriptions.splice(0)) subscription.dispose();
     this.#snapshot = undefined;
+    this.#life.hasEnded = true;
+  }
+
+  /** Breaks the connection, as if from outside. The extension lives on. */
+  dropLink(): void {
+    this.#socket?.destroy();
+    this.#snapshot = undefined;
   }
 
   /** Resolves once the app has told the shim that it knows this window's sessions as they are. */
@@ -82,6 +92,8 @@ export class ExtensionHost {
     const module = { exports: {} };
     const source = fs.readFileSync(file, "utf8");
     const run = compileFunction(source, ["module", "require"], { filename: file });
+    const life = (this.#life = { hasEnded: false });
+    Object.assign(globalThis, { acquirePositronApi: () => untilEnded(life, this.#api()) });
     run(module, (name: string) => modules[name] ?? createRequire(file)(name));
     return module.exports;
   }
@@ -98,6 +110,15 @@ export class ExtensionHost {
       this.#heard.fire();
     });
   }
+}
+
+/** A real reload ends the extension's process, so what it left running can do nothing more. */
+function untilEnded(life: { hasEnded: boolean }, api: Json): object {
+  for (const [name, member] of Object.entries<Json>(api.runtime)) {
+    api.runtime[name] = (...args: unknown[]) =>
+      life.hasEnded ? new Promise(() => undefined) : member(...args);
+  }
+  return api;
 }
 
 /** As in VS Code: the same folder each time, with a suffix while another window holds it. */

@@ -43,9 +43,9 @@ async function main(): Promise<void> {
   });
   process.on("exit", () => ide.close());
   if (!values["auto-start"]) ide.settings.set("positronCodexMcp.autoStart", false);
-  Object.assign(globalThis, { acquirePositronApi: () => positronApi(ide, values.without) });
+  const api = () => positronApi(ide, values.without);
   const window = { extensions: values.extension, remoteName: values.remote };
-  const host = new ExtensionHost(ide, values.shim, await claimStorage(workspace), window);
+  const host = new ExtensionHost(ide, api, values.shim, await claimStorage(workspace), window);
 
   const { started } = ide.open(language, "console");
   host.load();

@@ -189,6 +189,11 @@ pub struct Pending<'a> {
 }
 
 impl Pending<'_> {
+    /// Whether the request was accepted. It waits out any stall, and does not see the link close.
+    pub async fn receipt(mut self) -> Result<()> {
+        (&mut self.answer).await.map_or(Ok(()), |answer| answer.map(drop))
+    }
+
     pub async fn answer<T: DeserializeOwned>(mut self) -> Result<T, Fault> {
         let answer = tokio::select! {
             biased;

@@ -8,7 +8,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use session::{Command, IdePart, RunEvent, RunRequest, Runtime, Snapshot, ToolCall};
+use session::{
+    Command, Evaluation, HistoryEntry, IdePart, Image, NativeTableSummary, RunEvent, RunRequest,
+    Runtime, Snapshot, ToolCall, Variable,
+};
 use ts_rs::TS;
 
 pub const PROTOCOL_VERSION: u32 = 1;
@@ -61,44 +64,82 @@ pub enum ToApp {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "method", content = "params")]
 pub enum ToWindow {
-    /// Gives a fresh `WindowReport`. It also shows that the link is alive.
+    /// It also shows that the link is alive.
     #[serde(rename = "window/describe")]
     Describe {},
-    /// Gives `Variable[]`.
     #[serde(rename = "session/variables")]
     Variables { session_id: String, access_keys: Vec<String> },
-    /// Gives a `NativeTableSummary`.
     #[serde(rename = "session/table_summary")]
     TableSummary { session_id: String, access_key: String },
-    /// Gives `HistoryEntry[]`.
     #[serde(rename = "session/history")]
     History { session_id: String, max_entries: usize },
-    /// Gives a number: see [`session::Session::runs_by_others`].
+    /// See [`session::Session::runs_by_others`].
     #[serde(rename = "session/runs_by_others")]
     RunsByOthers { session_id: String },
-    /// Gives an `Evaluation`. `run/interrupt` with this `run_id` interrupts it, also after
-    /// `abandoned`, until the session is idle again.
+    /// `run/interrupt` with this `run_id` interrupts it, also after `abandoned`, until the session
+    /// is idle again.
     #[serde(rename = "session/evaluate")]
     Evaluate { session_id: String, run_id: String, code: String },
-    /// Gives null once the code is sent; `run/event`s may come before that. An error means that
-    /// the code was not sent.
+    /// Answered once the code is sent; `run/event`s may come before that. An error means that the
+    /// code was not sent.
     #[serde(rename = "session/execute")]
     Execute { session_id: String, run: RunRequest },
+    /// Asks for the rest of a run's events on this connection. It never runs the code.
+    #[serde(rename = "run/resume")]
+    Resume(RunProgress),
+    /// A notification: the window need not keep the run's first `events` any longer.
+    #[serde(rename = "run/acknowledge")]
+    Acknowledge { run_id: String, events: u64 },
     /// A notification.
     #[serde(rename = "run/interrupt")]
     Interrupt { run_id: String },
-    /// Gives an `Image` or null.
     #[serde(rename = "ide/plot")]
     Plot {},
-    /// Gives JSON for the agent to read, or null if nothing of that kind is open.
     #[serde(rename = "ide/context")]
     Context { part: IdePart },
-    /// Gives the command's result.
     #[serde(rename = "ide/command")]
     Command { id: String, args: Vec<Value> },
     /// A notification, sent after `hello` and at each change.
     #[serde(rename = "app/snapshot")]
     Snapshot(Box<Snapshot>),
+}
+
+/// What each method of `ToWindow` gives; the others give null. The shim is checked against it.
+#[derive(TS)]
+pub struct WindowResults {
+    #[ts(rename = "window/describe")]
+    pub describe: WindowReport,
+    #[ts(rename = "session/variables")]
+    pub variables: Vec<Variable>,
+    #[ts(rename = "session/table_summary")]
+    pub table_summary: NativeTableSummary,
+    #[ts(rename = "session/history")]
+    pub history: Vec<HistoryEntry>,
+    #[ts(rename = "session/runs_by_others")]
+    pub runs_by_others: u64,
+    #[ts(rename = "session/evaluate")]
+    pub evaluate: Evaluation,
+    #[ts(rename = "ide/plot")]
+    pub plot: Option<Image>,
+    /// For the agent to read, or null if nothing of that kind is open.
+    #[ts(rename = "ide/context", type = "unknown")]
+    pub context: Value,
+    #[ts(rename = "ide/command", type = "unknown")]
+    pub command: Value,
+}
+
+/// A run, and how much of it the app has heard.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct RunProgress {
+    pub session_id: String,
+    pub run: RunRequest,
+    /// Milliseconds since the epoch.
+    pub sent_at: u64,
+    pub events: u64,
+    pub has_started: bool,
+    /// Of both streams together, as the console's history keeps them.
+    pub output_bytes: u64,
+    pub output_end: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -115,6 +156,9 @@ pub struct WindowReport {
     /// By session id: how many restarts this run of the extension has seen, linked or not.
     #[serde(default)]
     pub restarts: BTreeMap<String, u64>,
+    /// Different after each reload of the extension.
+    #[serde(default)]
+    pub activation_id: String,
 }
 
 /// What the command line and the stdio relay ask, besides `hello` and `app/command`.

@@ -22,10 +22,7 @@ fn typescript() -> String {
     types.visit::<ToWindow>();
     types.visit::<Address>();
     types.visit::<Reply>();
-    types.visit::<Variable>();
-    types.visit::<NativeTableSummary>();
-    types.visit::<HistoryEntry>();
-    types.visit::<Evaluation>();
+    types.visit::<WindowResults>();
     types.visit::<ActivityEntry>();
     let constants = [
         ("PROTOCOL_VERSION", PROTOCOL_VERSION as usize),

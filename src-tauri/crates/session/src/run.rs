@@ -50,6 +50,13 @@ pub enum RunEvent {
     },
     /// Positron switched consoles to show the run.
     ForegroundChanged,
+    /// Why nothing has been heard of the run for a while, though it is still followed; or `None`
+    /// when it is heard again.
+    Contact {
+        lost: Option<Error>,
+    },
+    /// Positron was reloaded. What follows comes from the console's history, which may lack some.
+    Reloaded,
     Finished {
         outcome: RunOutcome,
     },

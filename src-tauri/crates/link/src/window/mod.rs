@@ -1,14 +1,16 @@
 //! Positron windows, and their sessions as `Session`s.
 
 mod generations;
+mod inboxes;
+mod others;
 mod registry;
 mod requests;
 mod returning;
-mod runs;
+mod run;
 mod session;
 
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use ::session::{LinkHealth, Session, SessionInfo, SessionState, Source, WindowSummary};
 use tokio::sync::watch;
@@ -16,10 +18,10 @@ use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::generations::Generations;
+use self::inboxes::RunInboxes;
 pub(crate) use self::registry::Attachment;
 use self::registry::Registry;
 pub use self::registry::Windows;
-use self::runs::RunInboxes;
 use self::session::WindowSession;
 use crate::peer::Peer;
 use crate::protocol::WindowReport;
@@ -52,7 +54,7 @@ enum Presence {
     Gone,
 }
 
-/// One connection of a window. A run cannot outlive it.
+/// One connection of a window.
 struct Link {
     peer: Arc<Peer>,
     runs: RunInboxes,
@@ -74,6 +76,10 @@ impl Window {
     pub fn foreground_session(self: &Arc<Self>) -> Option<Arc<dyn Session>> {
         let session_id = self.state.borrow().report.foreground_session_id.clone()?;
         self.session(&session_id)
+    }
+
+    fn name(&self) -> String {
+        self.state.borrow().report.name.clone()
     }
 
     fn update(self: &Arc<Self>, report: WindowReport, described_at: Option<Instant>) {
@@ -148,4 +154,9 @@ impl State {
             generation: self.generations.of(session_id),
         })
     }
+}
+
+/// Since the epoch, as the console's history counts.
+fn milliseconds_now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64)
 }

@@ -6,15 +6,16 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
-use session::{Error, ErrorCode, Result};
+use session::{Error, ErrorCode, Result, SessionState};
 use tokio::time::{Instant, timeout};
 
-use super::{Link, Window};
+use super::{Link, State, Window};
 use crate::peer::Fault;
 use crate::protocol::{ToWindow, WindowReport};
 
 /// How long a call waits for a window that dropped, as it does for a reload.
 const RETURN_LIMIT: Duration = Duration::from_secs(3);
+const RELISTING_LIMIT: Duration = Duration::from_secs(20);
 /// For a window that shows signs of life but never gets round to our request.
 pub const ANSWER_LIMIT: Duration = Duration::from_secs(30);
 
@@ -60,17 +61,34 @@ impl Window {
 
     /// The open connection, after a brief wait if the window has dropped.
     pub(super) async fn link(&self) -> Result<Arc<Link>, Fault> {
-        let is_open = |link: &Arc<Link>| !link.peer.closed().is_cancelled();
-        let mut states = self.state.subscribe();
-        let settled = states.wait_for(|state| state.is_gone() || state.link().is_some_and(is_open));
-        match timeout(RETURN_LIMIT, settled).await {
-            Ok(Ok(state)) => state.link().cloned().ok_or(Fault::Closed),
-            _ => Err(Fault::Closed),
+        timeout(RETURN_LIMIT, self.link_when(|_| true)).await.ok().flatten().ok_or(Fault::Closed)
+    }
+
+    /// The next connection, unless the window loses its place first.
+    pub(super) async fn link_on_return(&self, session_id: &str) -> Option<Arc<Link>> {
+        // A window that has reloaded lists its sessions one by one, as it reconnects to them.
+        let has_session = |state: &State| {
+            use SessionState::{Initializing, Offline, Starting, Uninitialized};
+            let state = state.session(session_id).map_or(Offline, |info| info.runtime.state);
+            !matches!(state, Uninitialized | Initializing | Starting | Offline)
+        };
+        self.link_when(|_| true).await?;
+        match timeout(RELISTING_LIMIT, self.link_when(has_session)).await {
+            Ok(link) => link,
+            Err(_) => self.link_when(|_| true).await,
         }
     }
 
+    async fn link_when(&self, is_ready: impl Fn(&State) -> bool) -> Option<Arc<Link>> {
+        let is_open = |link: &Arc<Link>| !link.peer.closed().is_cancelled();
+        let is_back = |state: &State| state.link().is_some_and(is_open) && is_ready(state);
+        let mut states = self.state.subscribe();
+        let state = states.wait_for(|state| state.is_gone() || is_back(state)).await.ok()?;
+        state.link().cloned()
+    }
+
     pub(super) fn explain(&self, fault: Fault, code: Code) -> Error {
-        let name = self.state.borrow().report.name.clone();
+        let name = self.name();
         let consequence = match code {
             Code::NotSent => "No code was run.",
             Code::MayHaveRun => {

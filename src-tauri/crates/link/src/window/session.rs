@@ -1,7 +1,7 @@
 //! A session in a Positron window, as one call sees it.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -16,9 +16,10 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use super::others::FirstCount;
 use super::requests::{ANSWER_LIMIT, Code};
-use super::runs::WindowRun;
-use super::{Link, State, Window};
+use super::run::WindowRun;
+use super::{Link, State, Window, milliseconds_now};
 use crate::peer::Fault;
 use crate::protocol::ToWindow;
 
@@ -35,6 +36,8 @@ pub struct WindowSession {
     has_sent_code: AtomicBool,
     /// While held, a late `cancel` reaches code that Positron has stopped waiting for.
     abandoned: Mutex<Option<DropGuard>>,
+    first_count: OnceLock<FirstCount>,
+    executed_code: Mutex<String>,
 }
 
 #[async_trait]
@@ -100,8 +103,8 @@ impl Session for WindowSession {
         let link = self.window.link().await;
         let link = link.map_err(|fault| self.window.explain(fault, Code::NotSent))?;
         self.note_code_sent();
-        let window = self.window.clone();
-        WindowRun { window, link, session_id: self.id(), request, interrupt }.start().await
+        self.executed_code.lock().clone_from(&request.code);
+        WindowRun::start(self.window.clone(), link, self.id(), request, interrupt).await
     }
 
     async fn history(&self, max_entries: usize) -> Result<Vec<HistoryEntry>> {
@@ -109,7 +112,16 @@ impl Session for WindowSession {
     }
 
     async fn runs_by_others(&self) -> Result<u64> {
-        self.read(ToWindow::RunsByOthers { session_id: self.id() }).await
+        let asked_at = milliseconds_now();
+        let count = self.read(ToWindow::RunsByOthers { session_id: self.id() }).await?;
+        let activation_id = self.window.state.borrow().report.activation_id.clone();
+        let this_count = || FirstCount { count, activation_id: activation_id.clone(), asked_at };
+        let first = self.first_count.get_or_init(this_count);
+        if first.activation_id == activation_id {
+            return Ok(count);
+        }
+        let newest = self.history(2).await?;
+        Ok(first.after_reload(count, &newest, &self.executed_code.lock()))
     }
 
     async fn variables(&self, access_keys: &[String]) -> Result<Vec<Variable>> {
@@ -144,7 +156,14 @@ impl Session for WindowSession {
 
 impl WindowSession {
     pub fn new(window: Arc<Window>, picked: SessionInfo) -> Self {
-        Self { window, picked, has_sent_code: AtomicBool::default(), abandoned: Mutex::default() }
+        Self {
+            window,
+            picked,
+            has_sent_code: AtomicBool::default(),
+            abandoned: Mutex::default(),
+            first_count: OnceLock::new(),
+            executed_code: Mutex::default(),
+        }
     }
 
     fn id(&self) -> String {

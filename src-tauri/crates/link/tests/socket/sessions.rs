@@ -1,7 +1,9 @@
 use std::time::Duration;
 
+use positron_codex_link::Windows;
+use positron_codex_link::protocol::PROTOCOL_VERSION;
 use serde_json::json;
-use session::LinkHealth::{Connected, Stalled};
+use session::LinkHealth::{Connected, Lost, Stalled};
 use session::*;
 use tokio::sync::mpsc::Receiver;
 use tokio_util::sync::CancellationToken;
@@ -20,6 +22,13 @@ async fn start(
     tokio::join!(session.execute(run(), stop.clone()), wire.answer("session/execute", json!(null)))
         .0
         .unwrap()
+}
+
+async fn reconnect(served: &Served, state: &str) -> Wire {
+    let mut wire = served.connect().await;
+    wire.hello(PROTOCOL_VERSION).await;
+    wire.send(json!({"method": "window/report", "params": report("a", state)})).await;
+    wire
 }
 
 async fn assert_ends_in_doubt(mut events: Receiver<RunEvent>, code: ErrorCode) {
@@ -102,24 +111,63 @@ async fn a_run_whose_receipt_is_lost_may_have_run_and_is_not_sent_again() {
     let (events, mut wire) =
         tokio::join!(session.execute(run(), CancellationToken::new()), async {
             wire.expect("session/execute").await;
-            served.open_window(report("a", "idle")).await
+            reconnect(&served, "idle").await
         });
+    // As the first extension does.
+    let request = wire.expect("run/resume").await;
+    wire.send(json!({"id": request["id"], "error": {"code": -32601, "message": "Unknown."}})).await;
     assert_ends_in_doubt(events.unwrap(), ErrorCode::LinkLost).await;
     wire.assert_nothing_was_asked().await;
 }
 
 #[tokio::test]
-async fn a_stall_ends_the_wait_for_a_run_but_only_an_interrupt_ends_the_run() {
+async fn a_window_that_returns_is_told_how_much_was_heard_and_of_the_interrupt() {
     let served = Served::start();
     let (mut wire, session) = served.idle_session().await;
     let stop = CancellationToken::new();
-    let events = start(&mut wire, &*session, &stop).await;
-    assert_ends_in_doubt(events, ErrorCode::LinkStalled).await;
-    served.wait_for_health(&[Stalled]).await;
-    wire.assert_nothing_was_asked().await;
-    served.wait_for_health(&[Connected]).await;
+    let mut events = start(&mut wire, &*session, &stop).await;
+    wire.emit(json!({"kind": "started"})).await;
+    wire.emit(json!({"kind": "output", "stream": "stdout", "text": "é".repeat(200)})).await;
+    wire.emit(json!({"kind": "output", "stream": "stderr", "text": "!"})).await;
+    drop(wire);
+    served.wait_for_health(&[Lost]).await;
     stop.cancel();
+
+    let mut wire = reconnect(&served, "starting").await;
+    wire.assert_nothing_was_asked().await;
+    wire.send(json!({"method": "window/report", "params": report("a", "busy")})).await;
+    let heard = &wire.answer("run/resume", json!(null)).await["params"];
+    assert_eq!([&heard["events"], &heard["output_bytes"]], [3, 401]);
+    assert_eq!(heard["output_end"], "é".repeat(128) + "!");
     wire.expect("run/interrupt").await;
+    wire.emit(json!({"kind": "finished", "outcome": {"kind": "interrupted"}})).await;
+    assert_eq!(wire.expect("run/acknowledge").await["params"]["events"], 4);
+    let mut all = Vec::new();
+    while in_time(events.recv_many(&mut all, 9)).await > 0 {}
+    assert_eq!(all[3..], [RunEvent::Finished { outcome: RunOutcome::Interrupted }]);
+}
+
+#[tokio::test]
+async fn a_run_ends_in_doubt_when_its_window_loses_its_place() {
+    let served = Served::with(Windows::keeping_places_for(Duration::from_millis(20)));
+    let (mut wire, session) = served.idle_session().await;
+    let events = start(&mut wire, &*session, &CancellationToken::new()).await;
+    drop(wire);
+    assert_ends_in_doubt(events, ErrorCode::LinkLost).await;
+}
+
+#[tokio::test]
+async fn a_refusal_that_comes_after_a_stall_ends_the_run() {
+    let served = Served::start();
+    let (mut wire, session) = served.idle_session().await;
+    let mut events = in_time(session.execute(run(), CancellationToken::new())).await.unwrap();
+    served.wait_for_health(&[Stalled]).await;
+    let error = Error::new(ErrorCode::RuntimeNotIdle, "Busy.");
+    let request = wire.expect("session/execute").await;
+    wire.send(json!({"id": request["id"], "error": {"code": -32000, "data": error}})).await;
+    served.wait_for_health(&[Connected]).await;
+    let outcome = RunOutcome::Failed { error };
+    assert_eq!(in_time(events.recv()).await, Some(RunEvent::Finished { outcome }));
 }
 
 #[tokio::test]

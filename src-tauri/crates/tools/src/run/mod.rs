@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
-use session::{Changes, ErrorCode, Image, OnTimeout, RunEvent, RunOutcome, SessionInfo};
+use session::{Changes, Error, ErrorCode, Image, OnTimeout, RunEvent, RunOutcome, SessionInfo};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -61,6 +61,9 @@ pub struct State {
     pub cut_at_source: bool,
     pane_plot: Option<Image>,
     foreground_changed: bool,
+    /// Why nothing is heard of the run just now.
+    lost_contact: Option<Error>,
+    was_reloaded: bool,
     /// Set when the code has stopped, which is a moment before the run has ended.
     outcome: Option<(RunOutcome, Duration)>,
     ending: Option<Ending>,
@@ -94,6 +97,8 @@ impl Run {
             cut_at_source: false,
             pane_plot: None,
             foreground_changed: false,
+            lost_contact: None,
+            was_reloaded: false,
             outcome: None,
             ending: None,
         };
@@ -148,7 +153,10 @@ impl Run {
             RunEvent::Plot { image, display_id } => state.transcript.add_plot(image, display_id),
             RunEvent::PanePlot { image } => state.pane_plot = Some(image),
             RunEvent::ForegroundChanged => state.foreground_changed = true,
+            RunEvent::Contact { lost } => state.lost_contact = lost,
+            RunEvent::Reloaded => state.was_reloaded = true,
             RunEvent::Finished { outcome } => {
+                state.lost_contact = None;
                 state.transcript.close();
                 state.outcome = Some((outcome, self.began.elapsed()));
             }
@@ -159,11 +167,13 @@ impl Run {
         self.state.send_modify(change);
     }
 
-    /// Waits as the call that started the run does: to its end, its timeout or its client's exit.
+    /// Waits as the call that started the run does: to its end, its timeout, its client's exit, or
+    /// until its window has long been silent.
     pub async fn wait_for_caller(&self, call: &Call) {
         let deadline = call.deadline.min(self.began + self.limit.timeout);
         let interrupts = self.limit.on_timeout == OnTimeout::Interrupt;
-        let waited = call.client_gone.run_until_cancelled(self.wait_until(deadline)).await;
+        let is_over = |state: &State| state.ending.is_some() || state.lost_contact.is_some();
+        let waited = call.client_gone.run_until_cancelled(self.wait_for(deadline, is_over)).await;
         if interrupts && waited.is_none() {
             self.interrupt.cancel();
         } else if interrupts && self.began.elapsed() >= self.limit.timeout {
@@ -193,8 +203,11 @@ impl Run {
     }
 
     pub async fn wait_until(&self, deadline: Instant) {
-        let mut states = self.state.subscribe();
-        let _ = timeout_at(deadline, states.wait_for(|state| state.ending.is_some())).await;
+        self.wait_for(deadline, |state| state.ending.is_some()).await;
+    }
+
+    async fn wait_for(&self, deadline: Instant, is_reached: impl Fn(&State) -> bool) {
+        let _ = timeout_at(deadline, self.state.subscribe().wait_for(is_reached)).await;
     }
 
     pub fn has_ended(&self) -> bool {

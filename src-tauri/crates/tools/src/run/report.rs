@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
-use session::{Changes, ErrorCode, Image, Outcome, RunOutcome};
+use session::{Changes, Error, ErrorCode, Image, Outcome, RunOutcome};
 use toolkit::budget::{fit, size};
 use toolkit::text::{cut_middle, strip_ansi};
 use toolkit::{Answer, Note, images};
@@ -17,6 +17,8 @@ const QUEUED: &str = "The code has not started, most likely because the user's c
     may still run. Do not send it again; follow it with positron_output.";
 const RUNNING: &str = "The code is still running. Do not send it again: wait with \
     positron_output, or stop it with positron_interrupt.";
+const RELOADED: &str = "Positron was reloaded during the run. Later output, the value and any \
+    error come from the console's history, which may lack some. For a plot, use positron_plot.";
 const CUT: &str =
     "The answer was cut. Ask for a smaller part, or use positron_table_query for a table.";
 
@@ -123,6 +125,12 @@ impl Run {
                 let is_cut = stdout.total.max(stderr.total) > allowance;
                 let output = [stdout.cut(allowance), stderr.cut(allowance)];
                 let mut report = self.render(&state, output, is_cut, allowance);
+                match &state.lost_contact {
+                    // It is why the call returns before the run's end.
+                    Some(why) if report.success => report.fail_with(why),
+                    Some(why) => Note::add(&mut report.note, &why.message),
+                    None => {}
+                }
                 if self.mode == Mode::Visible && (is_cut || left_out > 0) {
                     report.next_offset = Some(0);
                     Note::add(&mut report.note, how_to_read_the_rest(is_cut, left_out));
@@ -152,6 +160,9 @@ impl Run {
                 let has_more = page.next_offset < end;
                 let mut report =
                     self.render(&state, [page.stdout, page.stderr], has_more, allowance);
+                if let Some(why) = &state.lost_contact {
+                    Note::add(&mut report.note, &why.message);
+                }
                 report.next_offset =
                     (has_more || state.ending.is_none()).then_some(page.next_offset);
                 if has_more {
@@ -214,6 +225,9 @@ impl Run {
         if state.transcript.has_gap {
             Note::add(&mut note, "Some output was not kept: it was too much, or the disk is full.");
         }
+        if state.was_reloaded {
+            Note::add(&mut note, RELOADED);
+        }
         match status {
             Status::Queued => Note::add(&mut note, QUEUED),
             Status::Running => Note::add(&mut note, RUNNING),
@@ -229,7 +243,7 @@ impl Run {
             mode: self.mode,
             silent,
             visible,
-            output_truncated: cutter.has_cut || state.transcript.has_gap,
+            output_truncated: cutter.has_cut || state.transcript.has_gap || state.was_reloaded,
             elapsed_ms: elapsed.as_millis() as u64,
             next_offset: None,
             plots_omitted: None,
@@ -279,6 +293,12 @@ impl Run {
 }
 
 impl Report {
+    fn fail_with(&mut self, Error { code, message }: &Error) {
+        let (code, name, message) = (*code, code.to_string(), message.clone());
+        self.error = Some(Failure { code, name, message, traceback: None });
+        self.success = false;
+    }
+
     async fn with_plots(mut self, drawn: Vec<Image>, pane_plot: Option<Image>) -> Answer<Self> {
         let (mut items, mut images) = (Vec::new(), Vec::new());
         let drawn = drawn.into_iter().map(|plot| (plot, None));
