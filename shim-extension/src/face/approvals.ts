@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 
 import type { Link } from "../link/link.ts";
-import type { Decision, PendingApproval, Snapshot } from "../protocol.ts";
+import type { Action, Decision, PendingApproval, SessionInfo, Snapshot } from "../protocol.ts";
 import { perform, tell } from "./messages.ts";
 
 /** For the status bar item, since a notification slides away after a while. */
@@ -59,7 +59,7 @@ export class Approvals implements vscode.Disposable {
   /** A kernel outside Positron belongs to no window, so every window asks. */
   #concernsUs({ action }: PendingApproval, { windows }: Snapshot): boolean {
     const owner = windows.find(({ sessions }) =>
-      sessions.some(({ session_id }) => session_id === action.session.session_id),
+      sessions.some(({ session_id }) => session_id === sessionOf(action)?.session_id),
     );
     return owner === undefined || owner.window_id === this.#windowId;
   }
@@ -83,9 +83,10 @@ export class Approvals implements vscode.Disposable {
     if (this.#shown.get(id) !== shown) return closeEditors(shown.uri);
 
     // The length gives away code that is pushed out of sight along a line.
+    const place = sessionOf(action)?.session_name ?? request.place;
     const lines = action.code.split("\n").length;
     const question =
-      `${action.client} wants to use ${action.tool} in ${action.session.session_name}. ` +
+      `${action.client} wants to use ${action.tool} in ${place}. ` +
       `Read ${lines === 1 ? "the line" : `all ${lines} lines`} in "${shown.uri.path}" first ` +
       `(${action.code.length} characters).`;
     const decision = DECISIONS[(await tell("Warning", question, ...Object.keys(DECISIONS))) ?? ""];
@@ -97,9 +98,13 @@ export class Approvals implements vscode.Disposable {
 
   /** Unique, because an editor would show the text that it remembers for an address. */
   #uriFor({ id, action }: PendingApproval): vscode.Uri {
-    const path = `Request ${id}.${EXTENSIONS[action.session.language] ?? "txt"}`;
+    const path = `Request ${id}.${EXTENSIONS[sessionOf(action)?.language ?? ""] ?? "txt"}`;
     return vscode.Uri.from({ scheme: SCHEME, path, query: `${Date.now()}-${++this.#serial}` });
   }
+}
+
+function sessionOf(action: Action): SessionInfo | undefined {
+  return "session" in action ? action.session : undefined;
 }
 
 function closeEditors(uri: vscode.Uri): void {

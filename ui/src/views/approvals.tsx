@@ -23,12 +23,14 @@ export function Approvals({ pending, onFirst }: { pending: PendingApproval[]; on
   );
 }
 
-function card({ id, action }: PendingApproval, unavailable: boolean) {
-  const { client, tool, session, code } = action;
+function card({ id, action, place }: PendingApproval, unavailable: boolean) {
+  const { client, tool, code } = action;
+  const session = "session" in action ? action.session : undefined;
   const answer = (decision: Decision) => ({ command: "answer", id, decision }) as const;
   const lines = code.trimEnd().split("\n").length;
-  const facts = [tool, session.session_id, session.workspace, lines > 1 && `${lines} lines`];
-  const title = [<bdi>{client}</bdi>, " asks to run this in ", <bdi>{sessionName(session)}</bdi>];
+  const facts = [tool, session?.session_id, session?.workspace, lines > 1 && `${lines} lines`];
+  const where = session ? sessionName(session) : place;
+  const title = [<bdi>{client}</bdi>, " asks to run this in ", <bdi>{where}</bdi>];
   return (
     <section key={id} class="card approval" aria-label={`Request from ${client}`}>
       <Text title={title} hint={facts.filter(Boolean).join(" · ")} />
