@@ -11,7 +11,7 @@ use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
 use tools::LiveSessions;
 
-use crate::activity::Activity;
+use crate::activity::ActivityLog;
 use crate::approvals::{Approvals, Timeouts};
 use crate::gate::Gate;
 use crate::http::Endpoint;
@@ -76,7 +76,7 @@ impl Core {
         let router = Arc::new(SessionRouter::new(windows.clone(), kernels.clone()));
         let supervision = Arc::new(Supervision {
             approvals: Approvals::new(state.clone(), router.clone(), Timeouts::default()),
-            activity: Activity::load(home, state.clone()),
+            activity: ActivityLog::load(home, state.clone()),
         });
         let (settings, in_force) = watch::channel(Settings::default());
         let live = LiveSessions::new(router, output_folder(home));

@@ -4,12 +4,12 @@ use async_trait::async_trait;
 use session::{Action, ActivityEntry, Result, Supervisor};
 use tokio_util::sync::CancellationToken;
 
-use crate::activity::Activity;
+use crate::activity::ActivityLog;
 use crate::approvals::Approvals;
 
 pub(crate) struct Supervision {
     pub approvals: Approvals,
-    pub activity: Activity,
+    pub activity: ActivityLog,
 }
 
 #[async_trait]

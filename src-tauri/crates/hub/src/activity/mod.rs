@@ -19,14 +19,14 @@ const MOST_ENTRIES: usize = 2_000;
 const MOST_TEXT_BYTES: usize = 16 << 20;
 const MOST_PLOT_BYTES: usize = 8 << 20;
 
-pub(crate) struct Activity {
+pub(crate) struct ActivityLog {
     state: State,
     recent: Mutex<Recent>,
     journal: Mutex<Journal>,
     changes: watch::Sender<()>,
 }
 
-impl Activity {
+impl ActivityLog {
     pub fn load(home: &Home, state: State) -> Self {
         let journal = Journal::new(home.host_folder().join("activity.jsonl"));
         let recent = Recent { entries: journal.newest(MOST_ENTRIES / 10), ..Recent::default() };
