@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 use hub::{Hub, Script};
 use parking_lot::Mutex;
 use serde::Serialize;
-use session::{ActivityEntry, Agent, App, Command, Error, Image, Reply, Result, Snapshot};
+use session::{Agent, App, Command, Error, Reply, Result, Snapshot};
 use setup::doctor::{self, Check};
 use setup::extension;
 use tauri::async_runtime::JoinHandle;
-use tauri::ipc::{Channel, Invoke};
+use tauri::ipc::{Channel, Invoke, Response};
 use tauri::{AppHandle, Manager, State};
+use ts_rs::TS;
 
 use crate::actions;
 use crate::tray::REDRAW_INTERVAL;
@@ -44,7 +45,7 @@ impl Feed {
     }
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, TS)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Update {
     Snapshot { snapshot: Box<Snapshot> },
@@ -83,26 +84,20 @@ async fn copy(app: AppHandle, text: String) -> Result<()> {
     actions::copy(&app, text).await
 }
 
-/// Without its plot, which is large and seldom looked at.
-#[derive(Serialize)]
-struct ActivityRow {
-    #[serde(flatten)]
-    entry: ActivityEntry,
-    has_plot: bool,
+#[tauri::command]
+async fn activity(app: AppHandle, after: Option<u64>) -> Result<Response> {
+    large_answer(move || app.state::<Hub>().activity(after)).await
 }
 
-#[tauri::command(async)]
-fn activity(hub: State<Hub>) -> Vec<ActivityRow> {
-    let row = |mut entry: ActivityEntry| {
-        let has_plot = entry.detail.plot.take().is_some();
-        ActivityRow { entry, has_plot }
-    };
-    hub.activity().into_iter().map(row).collect()
+#[tauri::command]
+async fn plot(app: AppHandle, id: String) -> Result<Response> {
+    large_answer(move || app.state::<Hub>().plot(&id)).await
 }
 
-#[tauri::command(async)]
-fn plot(hub: State<Hub>, id: String) -> Option<Image> {
-    hub.activity().into_iter().find(|entry| entry.id == id)?.detail.plot
+/// Tauri would serialise it on the thread that serves calls.
+async fn large_answer<T: Serialize>(get: impl FnOnce() -> T + Send + 'static) -> Result<Response> {
+    let json = actions::off_the_server_thread(|| serde_json::to_string(&get())).await?;
+    json.map(Response::new).map_err(|error| Error::failed(error.to_string()))
 }
 
 #[tauri::command]
@@ -139,7 +134,7 @@ fn save_as_new(wanted: &Path, text: &str) -> io::Result<PathBuf> {
     Err(ErrorKind::AlreadyExists.into())
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 struct Diagnosis {
     checks: Vec<Check>,
     report: String,
@@ -152,16 +147,16 @@ async fn diagnose(live: bool) -> Result<Diagnosis> {
     Ok(Diagnosis { checks, report })
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 struct SetupGuide {
-    agents: [(Agent, &'static str); Agent::ALL.len()],
+    agents: Vec<(Agent, &'static str)>,
     codex_keys: &'static str,
 }
 
 #[tauri::command]
 fn setup_guide() -> SetupGuide {
     SetupGuide {
-        agents: Agent::ALL.map(|agent| (agent, agent.name())),
+        agents: Agent::ALL.map(|agent| (agent, agent.name())).into(),
         codex_keys: setup::CODEX_RECOMMENDED_KEYS,
     }
 }
@@ -178,4 +173,37 @@ async fn install_extension(app: AppHandle) -> Result<String> {
         ))
     })?;
     extension::install(&vsix).await
+}
+
+#[cfg(test)]
+mod tests {
+    use hub::{ActivityPage, ActivityRow};
+
+    use super::*;
+
+    const HEADER: &str = "// Generated from the Rust types by src-tauri/src/window_api.rs. Do not edit.\n\n\
+        import type { ActivityEntry, Agent, Snapshot } from \"./protocol.ts\";\n";
+
+    /// `UPDATE_GENERATED=1` rewrites the file.
+    #[test]
+    fn the_typescript_types_are_current() {
+        let declarations = [
+            ActivityPage::decl,
+            ActivityRow::decl,
+            Check::decl,
+            doctor::Status::decl,
+            Diagnosis::decl,
+            SetupGuide::decl,
+            Update::decl,
+        ];
+        let config = ts_rs::Config::new().with_large_int("number");
+        let exports = declarations.map(|declare| format!("\nexport {}\n", declare(&config)));
+        let text = HEADER.to_owned() + &exports.concat();
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../ui/src/generated.ts");
+        if std::env::var_os("UPDATE_GENERATED").is_some() {
+            std::fs::write(path, &text).unwrap();
+        }
+        let stored = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+        assert!(stored == text, "run this test with UPDATE_GENERATED=1");
+    }
 }

@@ -1,2 +1,2 @@
 export type * from "../../src-tauri/crates/link/protocol.ts";
-export type * from "./backend.ts";
+export type * from "./generated.ts";

@@ -3,7 +3,7 @@ import * as backend from "../backend.ts";
 import { Badge, Button, Buttons, CodeBlock, Empty, Heading, Icon } from "../controls.tsx";
 import { Select, Send, type ViewProps } from "../controls.tsx";
 import { duration, matches, moment, sentenceCase } from "../format.ts";
-import type { ActivityRow, Image } from "../protocol.ts";
+import type { ActivityEntry, ActivityPage, ActivityRow, Image } from "../protocol.ts";
 import { useRequests } from "../requests.ts";
 
 const MAX_ROWS = 200;
@@ -16,13 +16,14 @@ export function Activity({ visit, activityVersion }: ViewProps) {
   if (!visit) return null;
   if (!rows) return <Heading title="Activity" />;
 
-  const found = rows.filter((row) => matches(row, search));
+  const found = rows.filter(({ entry }) => matches(entry, search));
   const call = (row: ActivityRow) => {
-    const open = row.id === openId;
+    const { id } = row.entry;
+    const open = id === openId;
     return (
-      <li key={row.id}>
-        <Button class="columns" aria-expanded={open} onClick={() => setOpenId(open ? "" : row.id)}>
-          <Summary {...row} />
+      <li key={id}>
+        <Button class="columns" aria-expanded={open} onClick={() => setOpenId(open ? "" : id)}>
+          <Summary {...row.entry} />
         </Button>
         {open && <Details {...row} />}
       </li>
@@ -31,7 +32,7 @@ export function Activity({ visit, activityVersion }: ViewProps) {
   return (
     <>
       <Heading title="Activity">
-        <Exporter rows={rows} />
+        <Exporter entries={rows.map(({ entry }) => entry)} />
       </Heading>
       {rows.length === 0 ? (
         <Empty title="No calls yet" hint="Each call that an agent makes is listed here." />
@@ -66,19 +67,24 @@ export function Activity({ visit, activityVersion }: ViewProps) {
 function useRows(shown: boolean, version: number): ActivityRow[] | undefined {
   const [rows, setRows] = useState<ActivityRow[]>();
   const { attempt, waiting } = useRequests();
-  const asked = useRef(-1);
+  const last = useRef<{ version?: number; revision?: number }>({}).current;
+  const merge = ({ revision, ids, changed }: ActivityPage) => {
+    last.revision = revision;
+    const byId = new Map([...(rows ?? []), ...changed].map((row) => [row.entry.id, row]));
+    setRows(ids.flatMap((id) => byId.get(id) ?? []).sort((a, b) => b.entry.when - a.entry.when));
+  };
   useLayoutEffect(() => {
-    if (!shown || waiting || asked.current === version) return;
-    asked.current = version;
-    void attempt(backend.activity().then((all) => setRows(all.sort((a, b) => b.when - a.when))));
+    if (!shown || waiting || last.version === version) return;
+    last.version = version;
+    void attempt(backend.activity(last.revision).then(merge));
   });
   return rows;
 }
 
-function Exporter({ rows }: { rows: ActivityRow[] }) {
+function Exporter({ entries }: { entries: ActivityEntry[] }) {
   const [wanted, choose] = useState("");
   const { attempt } = useRequests();
-  const executed = rows.filter(({ tool, detail }) => tool === "positron_execute" && detail.code);
+  const executed = entries.filter(({ tool, detail }) => tool === "positron_execute" && detail.code);
   const ids = [...new Set(executed.flatMap(({ session_id }) => session_id ?? []))];
   const value = ids.includes(wanted) ? wanted : (ids[0] ?? "");
   const options = ids.map((id): [string, string] => [id, id]);
@@ -93,7 +99,7 @@ function Exporter({ rows }: { rows: ActivityRow[] }) {
 
 const cell = (content: string, title = content) => <span title={title}>{content}</span>;
 
-function Summary({ when, client, tool, session_id, duration_ms, outcome, detail }: ActivityRow) {
+function Summary({ when, client, tool, session_id, duration_ms, outcome, detail }: ActivityEntry) {
   const tone = outcome === "success" ? "good" : outcome === "running" ? "active" : "bad";
   return [
     <Icon name="chevron" />,
@@ -110,7 +116,7 @@ function Summary({ when, client, tool, session_id, duration_ms, outcome, detail 
   ];
 }
 
-function Details({ id, has_plot, detail }: ActivityRow) {
+function Details({ entry: { id, detail }, has_plot }: ActivityRow) {
   const { code, changes, interruptible, undoable } = detail;
   const { added, changed, removed, unchecked } = changes ?? {};
   const kinds = { Added: added, Changed: changed, Removed: removed, "Not checked": unchecked };

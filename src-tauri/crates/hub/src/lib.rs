@@ -26,12 +26,12 @@ use async_trait::async_trait;
 use link::BindError;
 use os::Home;
 use session::{
-    ActivityEntry, App, CallControl, Command, Language, Reply, Result, Snapshot, ToolCall,
-    ToolResult, ToolService,
+    App, CallControl, Command, Image, Language, Reply, Result, Snapshot, ToolCall, ToolResult,
+    ToolService,
 };
 use tokio::sync::watch;
 
-pub use crate::activity::Script;
+pub use crate::activity::{ActivityPage, ActivityRow, Script};
 pub use crate::gate::COMMAND_LINE_CLIENT;
 use crate::lifecycle::Core;
 pub use crate::toolsets::listing;
@@ -78,8 +78,12 @@ impl Hub {
     }
 
     /// Oldest first.
-    pub fn activity(&self) -> Vec<ActivityEntry> {
-        self.0.supervision.activity.entries()
+    pub fn activity(&self, after_revision: Option<u64>) -> ActivityPage {
+        self.0.supervision.activity.page(after_revision)
+    }
+
+    pub fn plot(&self, id: &str) -> Option<Image> {
+        self.0.supervision.activity.plot(id)
     }
 
     pub fn activity_changes(&self) -> watch::Receiver<()> {

@@ -17,6 +17,7 @@ use os::Home;
 use serde::Serialize;
 use serde_json::Value;
 use session::{CallControl, ErrorCode, ToolCall, ToolService};
+use ts_rs::TS;
 
 use crate::settings;
 
@@ -59,7 +60,7 @@ pub async fn run(home: &Home, live: bool) -> Vec<Check> {
     checks
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 pub struct Check {
     pub name: String,
     pub status: Status,
@@ -68,8 +69,9 @@ pub struct Check {
     pub fix: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
+#[ts(rename = "CheckStatus")]
 pub enum Status {
     Ok,
     Warning,

@@ -3,12 +3,14 @@
 mod journal;
 mod script;
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 
 use os::Home;
 use parking_lot::Mutex;
-use session::{ActivityEntry, Outcome, Result};
+use serde::Serialize;
+use session::{ActivityEntry, Image, Outcome, Result};
 use tokio::sync::watch;
+use ts_rs::TS;
 
 use self::journal::Journal;
 pub use self::script::Script;
@@ -52,8 +54,12 @@ impl ActivityLog {
         self.changes.send_replace(());
     }
 
-    pub fn entries(&self) -> Vec<ActivityEntry> {
-        self.recent.lock().entries.iter().cloned().collect()
+    pub fn page(&self, after: Option<u64>) -> ActivityPage {
+        self.recent.lock().page(after)
+    }
+
+    pub fn plot(&self, id: &str) -> Option<Image> {
+        self.recent.lock().entries.iter().rfind(|entry| entry.id == id)?.detail.plot.clone()
     }
 
     pub fn changes(&self) -> watch::Receiver<()> {
@@ -70,12 +76,30 @@ impl ActivityLog {
     }
 }
 
+/// What a view needs to catch up from an earlier `revision`.
+#[derive(Serialize, TS)]
+pub struct ActivityPage {
+    pub revision: u64,
+    /// Of all the entries that are kept.
+    pub ids: Vec<String>,
+    pub changed: Vec<ActivityRow>,
+}
+
+/// An entry without its plot, which is large and seldom looked at.
+#[derive(Serialize, TS)]
+pub struct ActivityRow {
+    pub entry: ActivityEntry,
+    pub has_plot: bool,
+}
+
 /// The newest entries, oldest first, with running totals over them.
 #[derive(Default)]
 struct Recent {
     entries: VecDeque<ActivityEntry>,
-    /// Of the entries that were `put`. Spares each new call a search of them all.
-    ids: HashSet<String>,
+    /// Rises at each `put`.
+    revision: u64,
+    /// By id, when each entry was last `put`. Also spares each new call a search of them all.
+    revisions: HashMap<String, u64>,
     text_bytes: usize,
     plot_bytes: usize,
     undoable: usize,
@@ -88,7 +112,8 @@ impl Recent {
         self.text_bytes += text_bytes(&entry);
         self.plot_bytes += plot_bytes(&entry);
         self.undoable += usize::from(entry.detail.undoable);
-        let is_new = self.ids.insert(entry.id.clone());
+        self.revision += 1;
+        let is_new = self.revisions.insert(entry.id.clone(), self.revision).is_none();
         let known =
             if is_new { None } else { self.entries.iter_mut().rfind(|it| it.id == entry.id) };
         let replaced = match known {
@@ -105,13 +130,26 @@ impl Recent {
         replaced
     }
 
+    fn page(&mut self, after: Option<u64>) -> ActivityPage {
+        let is_news = |id| after.is_none() || self.revisions.get(id).copied() > after;
+        let ids: Vec<_> = self.entries.iter().map(|entry| entry.id.clone()).collect();
+        let news = self.entries.iter_mut().zip(&ids).filter(|(_, id)| is_news(*id));
+        let changed = news.map(|(entry, _)| {
+            let plot = entry.detail.plot.take();
+            let row = ActivityRow { entry: entry.clone(), has_plot: plot.is_some() };
+            entry.detail.plot = plot;
+            row
+        });
+        ActivityPage { revision: self.revision, changed: changed.collect(), ids }
+    }
+
     fn trim(&mut self) {
         while self.entries.len() > MOST_ENTRIES || self.text_bytes > MOST_TEXT_BYTES {
             // A long job keeps its row, and so its Interrupt button.
             let oldest = self.entries.iter().position(|entry| !is_running(entry)).unwrap_or(0);
             let Some(dropped) = self.entries.remove(oldest) else { break };
             self.has_dropped_runs |= script::code_of(&dropped).is_some();
-            self.ids.remove(&dropped.id);
+            self.revisions.remove(&dropped.id);
             self.subtract(&dropped);
         }
         for entry in &mut self.entries {
@@ -167,9 +205,28 @@ mod tests {
         for id in 2..=MOST_ENTRIES {
             recent.put(entry(id, Outcome::Success, ActivityDetail::default()));
         }
-        assert_eq!([recent.entries.len(), recent.ids.len()], [MOST_ENTRIES; 2]);
+        assert_eq!([recent.entries.len(), recent.revisions.len()], [MOST_ENTRIES; 2]);
         assert_eq!([&recent.entries[0].id, &recent.entries[1].id], ["0", "2"]);
         assert_eq!(recent.undoable, 0);
+    }
+
+    #[test]
+    fn a_view_is_given_only_what_has_changed_and_no_plot() {
+        let plot = Some(Image { mime_type: "image/png".to_owned(), data: "AAAA".to_owned() });
+        let mut recent = Recent::default();
+        recent.put(entry(0, Outcome::Running, ActivityDetail::default()));
+        recent.put(entry(1, Outcome::Success, ActivityDetail::default()));
+        let first = recent.page(None);
+        assert_eq!(first.changed.len(), 2);
+
+        let detail = ActivityDetail { plot: plot.clone(), ..Default::default() };
+        recent.put(entry(0, Outcome::Success, detail));
+        let ActivityPage { revision, ids, changed } = recent.page(Some(first.revision));
+        let rows: Vec<_> =
+            changed.iter().map(|it| (&*it.entry.id, it.has_plot, &it.entry.detail.plot)).collect();
+        assert_eq!((ids, rows), (vec!["0".into(), "1".into()], vec![("0", true, &None)]));
+        assert_eq!(recent.entries[0].detail.plot, plot);
+        assert!(recent.page(Some(revision)).changed.is_empty());
     }
 
     #[test]
