@@ -1,8 +1,13 @@
 """What the app writes to disk, and what it does when it cannot."""
 
 import errno
+import fcntl
 import json
+import os
 import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +16,7 @@ from support.app import App, read_result
 from support.live import Live
 from support.raw_http import fetch, tool_call
 from support.view import CommandError, View
+from support.waiting import wait_for
 
 
 def content(file):
@@ -160,3 +166,39 @@ def test_a_full_disk_costs_no_call_and_no_setting(small_disk):
         fill(small_disk)
         app.start()
         assert app.call("positron_session").code == "NO_ACTIVE_RUNTIME"
+
+
+def has_open(app, file):
+    with suppress(FileNotFoundError):
+        return file in [link.readlink() for link in Path(f"/proc/{app.process.pid}/fd").iterdir()]
+
+
+def test_a_save_that_waits_for_the_lock_holds_nobody_up_and_gives_up_in_the_end(app, view):
+    path = (app.home / ".lock").resolve()
+    with ThreadPoolExecutor() as pool, path.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        first = pool.submit(view.command, "set_setting", key="access", value="read-only")
+        wait_for(lambda: has_open(app, path), "the save to wait")
+        assert fetch(app).status == 200
+        assert not first.done()
+        with pytest.raises(CommandError, match="Nothing was changed"):
+            first.result()
+
+        second = pool.submit(view.command, "set_setting", key="access", value="ask")
+        wait_for(lambda: has_open(app, path), "the save to wait")
+        lock.close()
+        second.result()
+    assert view.snapshot()["settings"]["access"] == "ask"
+
+
+def test_a_token_that_is_slow_to_read_holds_up_only_its_own_request(app, view):
+    app.configure("require_token", "true")
+    token = "a" * 64
+    os.mkfifo(app.home / "token", 0o600)
+    with ThreadPoolExecutor() as pool:
+        request = pool.submit(fetch, app, headers={"Authorization": f"Bearer {token}"})
+        # This opens once the app has begun to read.
+        with (app.home / "token").open("w") as slow_file:
+            assert view.snapshot()["settings"]["require_token"]
+            slow_file.write(token)
+        assert request.result().status == 200

@@ -48,7 +48,7 @@ impl Core {
             }
             Command::CloseKernel { session_id } => self.close_kernel(&session_id).await?,
             Command::SetSetting { key, value } => {
-                self.save_setting(&key, &value)?;
+                self.save_setting(&key, &value).await?;
                 self.reload_settings().await;
                 String::new()
             }
@@ -58,7 +58,8 @@ impl Core {
                 String::new()
             }
             Command::RotateToken => {
-                setup::token::rotate(&self.options.home)?;
+                let home = self.options.home.clone();
+                os::unblock(move || setup::token::rotate(&home)).await?;
                 "The old token no longer works. Copy the set-up again for each agent.".to_owned()
             }
             Command::Answer { id, decision } => {
@@ -89,7 +90,7 @@ impl Core {
         if serving.port_in_use().is_none() {
             let port = serving::free_port_near(self.next_port(&serving))
                 .ok_or_else(|| Error::failed("No port is free on this machine."))?;
-            self.save_setting("port", &port.to_string())?;
+            self.save_setting("port", &port.to_string()).await?;
             serving.port_override = None;
             self.reload_settings_in(&mut serving).await;
         }

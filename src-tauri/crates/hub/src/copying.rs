@@ -54,7 +54,7 @@ impl Core {
                 notices::PORT_ZERO_WARNING
             )));
         }
-        Ok(copy(self.registration_at(agent, port)?, remark).await)
+        Ok(copy(self.registration_at(agent, port).await?, remark).await)
     }
 
     async fn ports(&self) -> (Option<u16>, u16) {
@@ -62,9 +62,10 @@ impl Core {
         (serving.port_in_use(), self.next_port(&serving))
     }
 
-    pub fn registration_at(&self, agent: Agent, port: u16) -> Result<Registration> {
-        let settings = self.settings.borrow().clone();
-        let transport = Transport::http(&self.options.home, &settings, setup::endpoint(port))?;
+    pub async fn registration_at(&self, agent: Agent, port: u16) -> Result<Registration> {
+        let (home, settings) = (self.options.home.clone(), self.settings.borrow().clone());
+        let transport =
+            os::unblock(move || Transport::http(&home, &settings, setup::endpoint(port))).await?;
         Ok(self.registration(agent, transport))
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use session::{Access, Agent, Error, NoticeKind, Result};
 use setup::settings::Loaded;
-use tokio::sync::Notify;
+use tokio::sync::{Mutex, Notify};
 
 use crate::lifecycle::Core;
 use crate::notices;
@@ -35,9 +35,13 @@ impl Core {
         }
     }
 
-    pub fn save_setting(&self, key: &str, value: &str) -> Result<()> {
-        let in_force = self.settings.borrow().clone();
-        setup::settings::set(&self.options.home, key, value, &in_force).map(drop)
+    pub async fn save_setting(&self, key: &str, value: &str) -> Result<()> {
+        // Of two quick changes, the later must win. The file's own lock keeps no order.
+        static QUEUE: Mutex<()> = Mutex::const_new(());
+        let _turn = QUEUE.lock().await;
+        let (home, in_force) = (self.options.home.clone(), self.settings.borrow().clone());
+        let (key, value) = (key.to_owned(), value.to_owned());
+        os::unblock(move || setup::settings::set(&home, &key, &value, &in_force).map(drop)).await
     }
 
     pub async fn reload_settings(self: &Arc<Self>) {
@@ -45,7 +49,7 @@ impl Core {
     }
 
     pub async fn reload_settings_in(self: &Arc<Self>, serving: &mut Serving) {
-        let Loaded { settings, warnings, .. } = match self.read_settings() {
+        let Loaded { settings, warnings, .. } = match self.read_settings().await {
             Ok(loaded) => loaded,
             Err(error) => {
                 let consequence = if serving.has_settings {
@@ -81,9 +85,10 @@ impl Core {
 
     /// What the file leaves out reads as the default. That must not lift a restriction when the
     /// file has vanished or been emptied, say by a save on a full disk, or when a key is misspelt.
-    fn read_settings(&self) -> Result<Loaded> {
+    async fn read_settings(&self) -> Result<Loaded> {
+        let home = self.options.home.clone();
         let Loaded { mut settings, named, mut warnings } =
-            setup::settings::load(&self.options.home)?;
+            os::unblock(move || setup::settings::load(&home)).await?;
         let in_force = self.settings.borrow().clone();
         let lost_access = in_force.access != Access::Full && !named.contains("access");
         let lost_token = in_force.require_token && !named.contains("require_token");
@@ -120,7 +125,7 @@ impl Core {
     }
 
     async fn announce_port(self: Arc<Self>, old: u16, new: u16) {
-        let mut warnings = match self.registration_at(Agent::Codex, new) {
+        let mut warnings = match self.registration_at(Agent::Codex, new).await {
             Ok(registration) => registration.warnings().await,
             Err(error) => vec![error.message],
         };

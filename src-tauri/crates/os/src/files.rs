@@ -85,3 +85,11 @@ impl TemporaryFolder {
         self.folder.path()
     }
 }
+
+/// Runs file calls off the thread that serves calls, as on a network home they may take long.
+pub async fn unblock<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.map_err(|_| Error::failed("Using a file met a fault in the app. Try again."))?
+}

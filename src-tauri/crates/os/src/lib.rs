@@ -15,7 +15,7 @@ mod text;
 pub use child::SupervisedChild;
 pub use files::{
     TemporaryFolder, check_private_folder, create_private_folder, file_error, private_temp_dir,
-    write_atomically,
+    unblock, write_atomically,
 };
 pub use home::{HOME_VARIABLE, Home, expand_tilde, has_display};
 pub use line_file::LineFile;

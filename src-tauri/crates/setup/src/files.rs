@@ -1,13 +1,16 @@
 //! Small files that a person may also edit, link or keep under version control.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, Read};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use os::Home;
 use session::{Error, Result};
 
 const MAX_BYTES: u64 = 1 << 20;
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
+const LOCK_RETRY: Duration = Duration::from_millis(5);
 
 pub fn read_small(file: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -25,7 +28,17 @@ pub fn lock(home: &Home) -> Result<File> {
     let file = File::options().create(true).write(true).truncate(false).open(&path);
     let file =
         file.map_err(|error| Error::failed(format!("Cannot write {}: {error}.", path.display())))?;
+    let started = Instant::now();
     // Some network drives have no locks. Writes are atomic even so.
-    let _ = file.lock();
+    while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+        if started.elapsed() > LOCK_TIMEOUT {
+            return Err(Error::failed(format!(
+                "Nothing was changed: another positron-codex holds {}. End any `config` or `token` \
+                 command that is stuck, and try again.",
+                path.display()
+            )));
+        }
+        std::thread::sleep(LOCK_RETRY);
+    }
     Ok(file)
 }

@@ -31,7 +31,8 @@ pub(super) async fn check(
     // A 401 here would send clients off to an OAuth sign-in that does not exist.
     if require_token && !request.uri().path().contains("/.well-known/") {
         // Read each time, so that a rotation holds at once, whoever made it.
-        let token = setup::token::load_or_create(&home)
+        let token = os::unblock(move || setup::token::load_or_create(&home))
+            .await
             .map_err(|error| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error.message))?;
         check_token(request.headers(), &token)?;
     }
