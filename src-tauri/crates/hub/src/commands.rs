@@ -5,7 +5,7 @@ use std::sync::Arc;
 use session::{Agent, Command, Error, Reply, Result, View, WindowRequest};
 
 use crate::lifecycle::Core;
-use crate::{copying, serving, visible};
+use crate::{clipboard, serving, visible};
 
 impl Core {
     pub async fn command(self: &Arc<Self>, command: Command) -> Result<Reply> {
@@ -16,7 +16,7 @@ impl Core {
             Command::CopyWorkbenchSetup { agent } => {
                 return Ok(self.copy_workbench_setup(agent).await);
             }
-            Command::CopySkillInstall { agent } => return Ok(copying::copy_skill_install(agent)),
+            Command::CopySkillInstall { agent } => return Ok(clipboard::copy_skill_install(agent)),
             Command::RestartAndCopySetup => {
                 let listening = self.restart().await?;
                 return self.with_codex_setup(listening).await;

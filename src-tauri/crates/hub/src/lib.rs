@@ -3,8 +3,8 @@
 
 mod activity;
 mod approvals;
+mod clipboard;
 mod commands;
-mod copying;
 mod gate;
 mod headless;
 mod http;
