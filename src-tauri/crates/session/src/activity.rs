@@ -1,5 +1,7 @@
 //! What agents ask to do and have done.
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
@@ -110,12 +112,31 @@ impl std::fmt::Display for Outcome {
 pub struct ActivityDetail {
     pub code: Option<String>,
     pub changes: Option<Changes>,
+    /// The tables that the run changed or made.
+    #[serde(default)]
+    pub shapes: BTreeMap<String, Shapes>,
+    /// What it changed that is no variable, such as `option:digits`.
+    #[serde(default)]
+    pub state_changes: Vec<String>,
+    /// The memory that its undo holds, which `Command::Forget` frees.
+    #[serde(default)]
+    pub held_mb: u64,
     pub plot: Option<Image>,
     /// A run that `Command::Interrupt` can stop now.
     pub interruptible: bool,
     /// A run that `Command::Undo` can take back.
     pub undoable: bool,
     pub undone: bool,
+}
+
+/// A table's rows and columns.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Shapes {
+    /// Absent if the name held no table.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub before: Option<[u64; 2]>,
+    pub after: [u64; 2],
 }
 
 /// The names of the variables that a run touched.

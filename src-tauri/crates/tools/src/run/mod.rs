@@ -5,13 +5,16 @@ mod report;
 mod spool;
 mod transcript;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
-use session::{Changes, Error, ErrorCode, Image, OnTimeout, RunEvent, RunOutcome, SessionInfo};
+use session::{
+    Changes, Error, ErrorCode, Image, OnTimeout, RunEvent, RunOutcome, SessionInfo, Shapes,
+};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -73,9 +76,14 @@ pub struct State {
 #[derive(Debug, Clone, Default)]
 pub struct Ending {
     pub changes: Option<Changes>,
+    pub shapes: BTreeMap<String, Shapes>,
+    pub state_changes: Vec<String>,
+    /// Those of them that can still be put back, after its variables have been.
+    pub state_left: Vec<String>,
+    pub held_mb: u64,
     pub undoable: bool,
     pub undone: bool,
-    /// Why there are no changes, or no undo.
+    /// Why there are no changes or no undo, or how to free what undo holds.
     pub note: Option<String>,
 }
 
@@ -139,6 +147,9 @@ impl Run {
             entry.detail.plot = plot;
             entry.detail.undoable = ending.undoable;
             entry.detail.changes.clone_from(&ending.changes);
+            entry.detail.shapes.clone_from(&ending.shapes);
+            entry.detail.state_changes.clone_from(&ending.state_changes);
+            entry.detail.held_mb = ending.held_mb;
         });
         self.update(|state| state.ending = Some(ending));
         runs.drop_oldest();
@@ -218,10 +229,15 @@ impl Run {
         self.state.borrow().ending.clone()
     }
 
-    pub fn mark_undone(&self) {
+    pub fn mark_undone(&self, state_left: Vec<String>) {
         self.recorder.update(|entry| entry.detail.undone = true);
         self.close_undo("It has been undone already.");
-        self.update(|state| state.ending.iter_mut().for_each(|ending| ending.undone = true));
+        self.update(|state| {
+            if let Some(ending) = &mut state.ending {
+                ending.undone = true;
+                ending.state_left = state_left;
+            }
+        });
     }
 
     pub fn close_undo(&self, why: &str) {
@@ -229,11 +245,16 @@ impl Run {
         self.update(|state| {
             if let Some(ending) = &mut state.ending {
                 ending.undoable = false;
+                ending.held_mb = 0;
+                ending.state_left.clear();
                 ending.note = Some(why.to_owned());
             }
         });
         if was_offered {
-            self.recorder.update(|entry| entry.detail.undoable = false);
+            self.recorder.update(|entry| {
+                entry.detail.undoable = false;
+                entry.detail.held_mb = 0;
+            });
         }
     }
 
@@ -261,10 +282,14 @@ impl Run {
 impl Ending {
     pub fn may_hold_a_change(&self) -> bool {
         let is_unknown = self.changes.is_none() && self.note.is_some();
-        !self.undone && (is_unknown || self.touched_anything())
+        !self.state_left.is_empty() || (!self.undone && (is_unknown || self.touched_anything()))
     }
 
     pub fn touched_anything(&self) -> bool {
+        self.touched_variables() || !self.state_changes.is_empty()
+    }
+
+    pub fn touched_variables(&self) -> bool {
         self.changes.as_ref().is_some_and(|changes| {
             [&changes.added, &changes.changed, &changes.removed]
                 .iter()

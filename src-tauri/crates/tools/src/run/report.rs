@@ -1,9 +1,11 @@
 //! A run as a tool's result.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
-use session::{Changes, Error, ErrorCode, Image, Outcome, RunOutcome};
+use session::{Changes, Error, ErrorCode, Image, Outcome, RunOutcome, Shapes};
 use toolkit::budget::{fit, size};
 use toolkit::text::{cut_middle, strip_ansi};
 use toolkit::{Answer, Note, images};
@@ -13,6 +15,8 @@ use super::{Mode, Run, State};
 
 /// Kept free while the text is fitted, for the plots' items.
 const BYTES_PER_PLOT_ITEM: usize = 120;
+/// A plotting theme alone sets dozens of options.
+const STATE_CHANGES_BYTES: usize = 600;
 const QUEUED: &str = "The code has not started, most likely because the user's came first, and \
     may still run. Do not send it again; follow it with positron_output.";
 const RUNNING: &str = "The code is still running. Do not send it again: wait with \
@@ -78,7 +82,10 @@ struct Visible {
     plots: Vec<PlotItem>,
     foreground_changed: Option<bool>,
     changes: Option<Changes>,
+    shapes: Option<BTreeMap<String, Shapes>>,
+    state_changes: Option<Vec<String>>,
     undoable: Option<bool>,
+    held_mb: Option<u64>,
 }
 
 #[skip_serializing_none]
@@ -216,7 +223,14 @@ impl Run {
                 plots: Vec::new(),
                 foreground_changed: state.foreground_changed.then_some(true),
                 changes: changes.map(|changes| cutter.changes(changes, &mut note)),
+                shapes: ending
+                    .map(|ending| cutter.shapes(&ending.shapes))
+                    .filter(|all| !all.is_empty()),
+                state_changes: ending
+                    .map(|ending| cutter.state_changes(&ending.state_changes, &mut note))
+                    .filter(|names| !names.is_empty()),
                 undoable: ending.map(|ending| ending.undoable),
+                held_mb: ending.map(|ending| ending.held_mb).filter(|held| *held > 0),
             });
             if let Some(why) = ending.and_then(|ending| ending.note.as_ref()) {
                 Note::add(&mut note, cut_middle(why, allowance.max(200)));
@@ -365,14 +379,33 @@ impl Cutter {
         kept
     }
 
+    fn names(&self, names: &[String], most_bytes: usize) -> Vec<String> {
+        let mut bytes = 0;
+        Vec::from_iter(names.iter().cloned().take_while(|name| {
+            bytes += name.len() + 3;
+            bytes <= self.allowance.min(most_bytes)
+        }))
+    }
+
+    fn shapes(&self, shapes: &BTreeMap<String, Shapes>) -> BTreeMap<String, Shapes> {
+        if size(shapes) <= self.allowance { shapes.clone() } else { BTreeMap::new() }
+    }
+
+    fn state_changes(&self, names: &[String], note: &mut Option<Note>) -> Vec<String> {
+        let shown = self.names(names, STATE_CHANGES_BYTES);
+        if let left_out @ 1.. = names.len() - shown.len() {
+            Note::add(
+                note,
+                format!("`state_changes` leaves out {left_out}; undo covers them too."),
+            );
+        }
+        shown
+    }
+
     fn changes(&self, changes: &Changes, note: &mut Option<Note>) -> Changes {
         let mut left_out = 0;
         let mut fitting = |names: &[String]| {
-            let mut bytes = 0;
-            let shown = Vec::from_iter(names.iter().cloned().take_while(|name| {
-                bytes += name.len() + 3;
-                bytes <= self.allowance
-            }));
+            let shown = self.names(names, self.allowance);
             left_out += names.len() - shown.len();
             shown
         };

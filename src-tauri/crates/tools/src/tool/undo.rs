@@ -92,7 +92,7 @@ async fn undo(session: &dyn Session, run: &Run, turn: &Turn, by: &str) -> Result
             run.close_undo(&error.message);
         }
     })?;
-    run.mark_undone();
+    run.mark_undone(Vec::new());
     announce(session, run, &undone, by).await;
     Ok(undone)
 }
