@@ -40,7 +40,7 @@ class Job:
         return self.live.call("positron_output", run_id=self.run_id, wait_ms=wait_ms)
 
     def wait_until_followed_again(self):
-        wait_for(lambda: "reloaded" in self.output()["note"], "the run to be taken up")
+        wait_for(lambda: "reloaded" in self.output().text, "the run to be taken up")
 
     def run_to_its_end(self):
         self.gate.open()
@@ -99,7 +99,7 @@ def test_a_long_stall_frees_the_call_and_a_timeout_in_it_costs_no_output(live):
     with frozen(live.window):
         job.run_to_its_end()
         job.run_id = read_result(call)["run_id"]
-        wait_for(lambda: "does not answer" in job.output()["note"], "the stall to be said")
+        wait_for(lambda: "does not answer" in job.output().text, "the stall to be said")
 
     result = job.result()
     assert (result["stdout"], result["undoable"]) == (lines(12), True), result
