@@ -36,6 +36,7 @@ const SETTINGS: &str = "Settings, with their defaults:
   auto_start = true               Listen when the app starts
   execution_timeout_ms = 60000    1000 to 600000
   on_timeout = interrupt          Or continue
+  evaluate_returns = both         Or text, or json: the forms of an evaluated value
   max_output_characters = 24000   For a whole result; 1000 to 1000000
   access = full                   Or ask, or read-only
   require_same_user = true        Refuse other accounts on this computer

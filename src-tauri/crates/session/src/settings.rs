@@ -15,6 +15,7 @@ pub struct Settings {
     pub auto_start: bool,
     pub execution_timeout_ms: u64,
     pub on_timeout: OnTimeout,
+    pub evaluate_returns: Returns,
     pub max_output_characters: usize,
     pub access: Access,
     pub require_same_user: bool,
@@ -30,6 +31,7 @@ impl Default for Settings {
             auto_start: true,
             execution_timeout_ms: 60_000,
             on_timeout: OnTimeout::Interrupt,
+            evaluate_returns: Returns::Both,
             max_output_characters: 24_000,
             access: Access::Full,
             require_same_user: true,
@@ -45,6 +47,15 @@ impl Default for Settings {
 pub enum OnTimeout {
     Interrupt,
     Continue,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Returns {
+    Text,
+    Json,
+    #[default]
+    Both,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]

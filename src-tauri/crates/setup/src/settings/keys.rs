@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use session::{
-    Access, Error, OUTPUT_RANGE, OnTimeout, Result, Settings, TIMEOUT_RANGE_MS, did_you_mean,
-    near_names,
+    Access, Error, OUTPUT_RANGE, OnTimeout, Result, Returns, Settings, TIMEOUT_RANGE_MS,
+    did_you_mean, near_names,
 };
 
 const CHECKPOINT_RANGE_MB: RangeInclusive<u64> = 0..=1_000_000;
@@ -17,7 +17,7 @@ pub struct Key {
     set: fn(&mut Settings, &str) -> Result<(), String>,
 }
 
-pub static KEYS: [Key; 10] = [
+pub static KEYS: [Key; 11] = [
     Key {
         name: "port",
         get: |settings| Value::Number(settings.port.into()),
@@ -39,6 +39,11 @@ pub static KEYS: [Key; 10] = [
         name: "on_timeout",
         get: |settings| word_for(settings.on_timeout, &ON_TIMEOUT),
         set: |settings, text| choice(text, &ON_TIMEOUT).map(|what| settings.on_timeout = what),
+    },
+    Key {
+        name: "evaluate_returns",
+        get: |settings| word_for(settings.evaluate_returns, &RETURNS),
+        set: |settings, text| choice(text, &RETURNS).map(|what| settings.evaluate_returns = what),
     },
     Key {
         name: "max_output_characters",
@@ -78,6 +83,8 @@ pub static KEYS: [Key; 10] = [
 
 const ON_TIMEOUT: [(&str, OnTimeout); 2] =
     [("interrupt", OnTimeout::Interrupt), ("continue", OnTimeout::Continue)];
+const RETURNS: [(&str, Returns); 3] =
+    [("both", Returns::Both), ("text", Returns::Text), ("json", Returns::Json)];
 const ACCESS: [(&str, Access); 3] =
     [("full", Access::Full), ("ask", Access::Ask), ("read-only", Access::ReadOnly)];
 
