@@ -41,6 +41,7 @@ const SETTINGS: &str = "Settings, with their defaults:
   access = full                   Or ask, or read-only
   require_same_user = true        Refuse other accounts on this computer
   require_token = false           Refuse HTTP calls that lack the token
+  mask_secrets = true             Hide passwords and keys that the agent did not ask for
   checkpoint_memory_mb = 1024     0 turns undo off
   client_entry = positron         Our name in the agent's configuration
 

@@ -10,6 +10,7 @@ pub const TIMEOUT_RANGE_MS: RangeInclusive<u64> = 1_000..=600_000;
 pub const OUTPUT_RANGE: RangeInclusive<u64> = 1_000..=1_000_000;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default)]
 pub struct Settings {
     pub port: u16,
     pub auto_start: bool,
@@ -20,6 +21,7 @@ pub struct Settings {
     pub access: Access,
     pub require_same_user: bool,
     pub require_token: bool,
+    pub mask_secrets: bool,
     pub checkpoint_memory_mb: u64,
     pub client_entry: String,
 }
@@ -36,6 +38,7 @@ impl Default for Settings {
             access: Access::Full,
             require_same_user: true,
             require_token: false,
+            mask_secrets: true,
             checkpoint_memory_mb: 1024,
             client_entry: "positron".to_owned(),
         }

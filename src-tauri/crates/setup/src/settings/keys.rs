@@ -17,7 +17,7 @@ pub struct Key {
     set: fn(&mut Settings, &str) -> Result<(), String>,
 }
 
-pub static KEYS: [Key; 11] = [
+pub static KEYS: [Key; 12] = [
     Key {
         name: "port",
         get: |settings| Value::Number(settings.port.into()),
@@ -66,6 +66,11 @@ pub static KEYS: [Key; 11] = [
         name: "require_token",
         get: |settings| Value::Switch(settings.require_token),
         set: |settings, text| switch(text).map(|on| settings.require_token = on),
+    },
+    Key {
+        name: "mask_secrets",
+        get: |settings| Value::Switch(settings.mask_secrets),
+        set: |settings, text| switch(text).map(|on| settings.mask_secrets = on),
     },
     Key {
         name: "checkpoint_memory_mb",
