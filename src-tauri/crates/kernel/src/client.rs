@@ -12,9 +12,9 @@ use crate::sockets::{Channel, Fault, Sockets, outgoing};
 
 const MESSAGES_IN_FLIGHT: usize = 16;
 /// Another front end's subshells can run side by side, but not this many.
-const MOST_OTHER_RUNS: usize = 64;
+const MAX_OTHER_RUNS: usize = 64;
 
-/// Sees every broadcast, before the request that it belongs to does.
+/// Sees every IOPub message, before the request that it belongs to does.
 pub type Observer = Box<dyn FnMut(&Message, Origin) + Send>;
 
 /// Who caused a message.
@@ -29,7 +29,7 @@ pub enum Origin {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Activity {
+pub(crate) struct KernelState {
     pub ours: bool,
     pub hidden: bool,
     pub others: bool,
@@ -39,7 +39,7 @@ pub(crate) struct Activity {
     pub ended: bool,
 }
 
-impl Activity {
+impl KernelState {
     pub fn is_busy(&self) -> bool {
         self.ours || self.hidden || self.others
     }
@@ -48,7 +48,7 @@ impl Activity {
 #[derive(Clone)]
 pub(crate) struct Client {
     commands: mpsc::UnboundedSender<Command>,
-    pub activity: watch::Receiver<Activity>,
+    pub state: watch::Receiver<KernelState>,
     /// Cancel it to hang up.
     pub closed: CancellationToken,
 }
@@ -76,8 +76,8 @@ impl Client {
         interrupter: Interrupter,
     ) -> Self {
         let (commands, inbox) = mpsc::unbounded_channel();
-        let now = Activity { others: unanswered.is_some(), ..Activity::default() };
-        let (publisher, activity) = watch::channel(now);
+        let now = KernelState { others: unanswered.is_some(), ..KernelState::default() };
+        let (publisher, state) = watch::channel(now);
         let unfinished = unanswered.into_iter().map(|id| (id, Origin::Other)).collect();
         let listeners = HashMap::new();
         let pump = Pump {
@@ -92,7 +92,7 @@ impl Client {
         };
         let closed = CancellationToken::new();
         tokio::spawn(pump.run(inbox, closed.clone()));
-        Self { commands, activity, closed }
+        Self { commands, state, closed }
     }
 
     pub fn request(&self, kind: &str, content: Value, origin: Origin) -> Request {
@@ -112,13 +112,13 @@ impl Client {
         self.command(Command::Interrupt { request_id: request.id.clone() });
     }
 
-    pub fn now(&self) -> Activity {
-        *self.activity.borrow()
+    pub fn now(&self) -> KernelState {
+        *self.state.borrow()
     }
 
     /// Returns when `condition` holds or the kernel has ended.
-    pub async fn until(&self, condition: impl Fn(&Activity) -> bool) {
-        let _ = self.activity.clone().wait_for(|now| now.ended || condition(now)).await;
+    pub async fn until(&self, condition: impl Fn(&KernelState) -> bool) {
+        let _ = self.state.clone().wait_for(|now| now.ended || condition(now)).await;
     }
 
     fn command(&self, command: Command) {
@@ -135,8 +135,8 @@ struct Pump {
     unanswered_interrupt: Option<String>,
     listeners: HashMap<String, (Origin, mpsc::Sender<Message>)>,
     unfinished: HashMap<String, Origin>,
-    now: Activity,
-    publisher: watch::Sender<Activity>,
+    now: KernelState,
+    publisher: watch::Sender<KernelState>,
 }
 
 impl Pump {
@@ -197,7 +197,7 @@ impl Pump {
         if message.kind() == "interrupt_reply" {
             self.unanswered_interrupt = None;
         }
-        if channel == Channel::Broadcast {
+        if channel == Channel::IoPub {
             (self.observer)(&message, origin);
         }
         if channel == Channel::Shell || message.is_status("idle") {
@@ -223,7 +223,7 @@ impl Pump {
         } else if request.msg_type == "execute_request" {
             self.now.runs += 1;
             self.now.runs_by_others += 1;
-            if self.unfinished.len() < MOST_OTHER_RUNS {
+            if self.unfinished.len() < MAX_OTHER_RUNS {
                 self.unfinished.insert(request.msg_id.clone(), Origin::Other);
             }
         }

@@ -15,8 +15,8 @@ use tokio::time::timeout;
 
 use crate::client::{Client, Observer, Origin};
 use crate::connection::{self, ConnectionFiles};
+use crate::execution::Execution;
 use crate::interpreter::Interpreter;
-use crate::run::Run;
 use crate::sockets::{Channel, Fault, Greeting, Sockets, is_listening, outgoing};
 
 /// A project's start-up files may load large packages.
@@ -118,9 +118,9 @@ impl Kernel {
         self.0.language
     }
 
-    /// Sends code as a console would. Keep calling [`Run::next`] until it has finished.
-    pub fn run(&self, code: &str) -> Run {
-        Run::send(self, code, json!({}), Origin::Ours)
+    /// Sends code as a console would. Keep calling [`Execution::next`] until it has finished.
+    pub fn run(&self, code: &str) -> Execution {
+        Execution::send(self, code, json!({}), Origin::Ours)
     }
 
     pub fn has_ended(&self) -> bool {

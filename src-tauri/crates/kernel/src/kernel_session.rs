@@ -17,12 +17,12 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::ark;
-use crate::client::{Activity, Origin};
+use crate::client::{KernelState, Origin};
+use crate::execution::Execution;
 use crate::flood::Flood;
 use crate::hidden::{Situation, stall_error};
+use crate::history::History;
 use crate::kernel::Kernel;
-use crate::run::Run;
-use crate::transcript::Transcript;
 
 const EVENTS_IN_FLIGHT: usize = 64;
 
@@ -31,14 +31,14 @@ pub(crate) struct KernelSession {
     pub kernel: Kernel,
     /// What never changes.
     facts: Arc<KernelSummary>,
-    transcript: Arc<Mutex<Transcript>>,
+    history: Arc<Mutex<History>>,
     last_look: Arc<Mutex<Look>>,
 }
 
 #[derive(Clone, Default)]
 struct Look {
     situation: Situation,
-    /// [`Activity::runs`] at the time; any later run may have changed the situation.
+    /// [`KernelState::runs`] at the time; any later run may have changed the situation.
     runs: Option<u64>,
 }
 
@@ -50,24 +50,24 @@ impl Kernel {
 }
 
 impl KernelSession {
-    pub fn new(kernel: Kernel, facts: KernelSummary, transcript: Arc<Mutex<Transcript>>) -> Self {
-        Self { kernel, facts: Arc::new(facts), transcript, last_look: Arc::default() }
+    pub fn new(kernel: Kernel, facts: KernelSummary, history: Arc<Mutex<History>>) -> Self {
+        Self { kernel, facts: Arc::new(facts), history, last_look: Arc::default() }
     }
 
     /// For people, who need not see the session flicker with each hidden request.
     pub fn summary(&self) -> KernelSummary {
-        let session = self.info_at(Activity { hidden: false, ..self.kernel.client().now() });
+        let session = self.info_at(KernelState { hidden: false, ..self.kernel.client().now() });
         KernelSummary { session, ..KernelSummary::clone(&self.facts) }
     }
 
-    fn info_at(&self, now: Activity) -> SessionInfo {
+    fn info_at(&self, now: KernelState) -> SessionInfo {
         let mut info = self.facts.session.clone();
         let Situation { at_debugger_prompt, working_directory } =
             self.last_look.lock().situation.clone();
         info.runtime.at_debugger_prompt = at_debugger_prompt && !now.ended;
         info.runtime.working_directory = working_directory;
         info.runtime.state = match now {
-            Activity { ended: true, .. } => SessionState::Exited,
+            KernelState { ended: true, .. } => SessionState::Exited,
             _ if now.is_busy() => SessionState::Busy,
             _ => SessionState::Idle,
         };
@@ -89,7 +89,12 @@ impl KernelSession {
         Ok(Some(situation))
     }
 
-    async fn relay(self, mut run: Run, cancel: CancellationToken, events: mpsc::Sender<RunEvent>) {
+    async fn relay(
+        self,
+        mut run: Execution,
+        cancel: CancellationToken,
+        events: mpsc::Sender<RunEvent>,
+    ) {
         let before = self.last_look.lock().clone();
         let mut flood = Flood::new();
         // With nobody listening, the run still needs its prompts refused.
@@ -153,7 +158,7 @@ impl Session for KernelSession {
             }
             match self.look().await {
                 Ok(None) if Instant::now() >= deadline => {
-                    return Ok(self.info_at(Activity { others: true, ..client.now() }));
+                    return Ok(self.info_at(KernelState { others: true, ..client.now() }));
                 }
                 Err(error) if error.code == ErrorCode::LinkStalled => {
                     return Err(stall_error("No code was run"));
@@ -181,7 +186,7 @@ impl Session for KernelSession {
     }
 
     async fn history(&self, max_entries: usize) -> Result<Vec<HistoryEntry>> {
-        Ok(self.transcript.lock().newest(max_entries))
+        Ok(self.history.lock().newest(max_entries))
     }
 
     async fn runs_by_others(&self) -> Result<u64> {
@@ -200,7 +205,7 @@ impl Session for KernelSession {
     }
 
     async fn current_plot(&self) -> Result<Option<Image>> {
-        Ok(self.transcript.lock().last_plot.clone())
+        Ok(self.history.lock().last_plot.clone())
     }
 }
 

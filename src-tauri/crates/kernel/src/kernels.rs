@@ -9,12 +9,12 @@ use tokio::sync::watch;
 
 use crate::client::Observer;
 use crate::connection::ConnectionFiles;
+use crate::history::History;
 use crate::interpreter::Interpreter;
 use crate::kernel::Kernel;
 use crate::kernel_session::{KernelSession, describe};
-use crate::transcript::Transcript;
 
-const MOST_KERNELS: usize = 16;
+const MAX_KERNELS: usize = 16;
 
 /// A kernel that has ended stays listed until it is closed or another is added, so that calls
 /// meant for it fail and do not go to an older one.
@@ -41,12 +41,12 @@ impl Kernels {
         let file = files.connection_file();
         let mut command = interpreter.command(&file);
         command.current_dir(folder);
-        let (transcript, observer) = transcribe();
+        let (history, observer) = keep_history();
         let kernel = Kernel::start(&interpreter, command, files, observer).await?;
         let mut facts = describe(&kernel, &file, false);
         facts.session.workspace = Some(folder.display().to_string());
         facts.session.runtime.runtime_source = interpreter.program.display().to_string();
-        self.add(KernelSession::new(kernel, facts, transcript)).await
+        self.add(KernelSession::new(kernel, facts, history)).await
     }
 
     /// Joins a running kernel. Attaching the same file again gives the same session.
@@ -56,10 +56,10 @@ impl Kernels {
             return Ok(info);
         }
         self.ensure_room()?;
-        let (transcript, observer) = transcribe();
+        let (history, observer) = keep_history();
         let kernel = Kernel::attach(&file, &self.0.private_folder, observer).await?;
         let facts = describe(&kernel, &file, true);
-        self.add(KernelSession::new(kernel, facts, transcript)).await
+        self.add(KernelSession::new(kernel, facts, history)).await
     }
 
     /// Shuts down a kernel that we started; only detaches from any other.
@@ -102,10 +102,10 @@ impl Kernels {
 
     fn ensure_room(&self) -> Result<()> {
         let sessions = self.0.sessions.lock();
-        if sessions.iter().filter(|session| !session.kernel.has_ended()).count() < MOST_KERNELS {
+        if sessions.iter().filter(|session| !session.kernel.has_ended()).count() < MAX_KERNELS {
             return Ok(());
         }
-        let message = format!("{MOST_KERNELS} kernels are open already. Close one first.");
+        let message = format!("{MAX_KERNELS} kernels are open already. Close one first.");
         Err(Error::new(ErrorCode::LimitReached, message))
     }
 
@@ -117,10 +117,9 @@ impl Kernels {
             sessions.push(session.clone());
         }
         self.0.publish();
-        let (inner, mut activity) =
-            (Arc::downgrade(&self.0), session.kernel.client().activity.clone());
+        let (inner, mut state) = (Arc::downgrade(&self.0), session.kernel.client().state.clone());
         tokio::spawn(async move {
-            while activity.changed().await.is_ok() {
+            while state.changed().await.is_ok() {
                 let Some(inner) = Weak::upgrade(&inner) else { return };
                 inner.publish();
             }
@@ -137,10 +136,7 @@ impl Inner {
     }
 }
 
-fn transcribe() -> (Arc<Mutex<Transcript>>, Observer) {
-    let transcript = Arc::new(Mutex::new(Transcript::default()));
-    (
-        transcript.clone(),
-        Box::new(move |message, origin| transcript.lock().observe(message, origin)),
-    )
+fn keep_history() -> (Arc<Mutex<History>>, Observer) {
+    let history = Arc::new(Mutex::new(History::default()));
+    (history.clone(), Box::new(move |message, origin| history.lock().observe(message, origin)))
 }

@@ -5,8 +5,10 @@
 mod ark;
 mod client;
 mod connection;
+mod execution;
 mod flood;
 mod hidden;
+mod history;
 mod interpreter;
 #[cfg(windows)]
 mod interrupt_event;
@@ -14,16 +16,18 @@ mod kernel;
 mod kernel_session;
 mod kernels;
 mod message;
-mod run;
 mod sockets;
-mod transcript;
 
 pub use client::{Observer, Origin};
 pub use connection::ConnectionFiles;
+pub use execution::{Execution, Prompt, Step};
 pub use flood::Ends;
 pub use hidden::{BROWSER_PROMPT, Situation, string_literal};
 pub use interpreter::Interpreter;
 pub use kernel::Kernel;
 pub use kernels::Kernels;
 pub use message::Message;
-pub use run::{Prompt, Run, Step};
+
+mod run {
+    pub(crate) use crate::execution::{Execution as Run, INTERRUPTED, input_requested};
+}

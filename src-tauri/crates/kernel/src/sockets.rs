@@ -18,7 +18,7 @@ pub(crate) enum Channel {
     Shell,
     Control,
     Stdin,
-    Broadcast,
+    IoPub,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,7 +31,7 @@ pub(crate) struct Sockets {
     shell: Connection<DealerSocket>,
     control: Connection<DealerSocket>,
     stdin: Connection<DealerSocket>,
-    broadcast: Connection<SubSocket>,
+    iopub: Connection<SubSocket>,
     events: futures::channel::mpsc::Receiver<SocketEvent>,
 }
 
@@ -47,21 +47,21 @@ impl Sockets {
         let session = uuid::Uuid::new_v4().to_string();
         // A kernel sends its prompts to the identity that sent the code.
         let identity = zmq::peer_identity_for_session(&session)?;
-        let mut broadcast = zmq::create_client_iopub_connection(info, "", &session).await?;
+        let mut iopub = zmq::create_client_iopub_connection(info, "", &session).await?;
         let events = broadcast.socket.monitor();
         let (shell, control, stdin) = tokio::try_join!(
             zmq::create_client_shell_connection_with_identity(info, &session, identity.clone()),
             zmq::create_client_control_connection(info, &session),
             zmq::create_client_stdin_connection_with_identity(info, &session, identity),
         )?;
-        Ok(Self { shell, control, stdin, broadcast, events })
+        Ok(Self { shell, control, stdin, iopub, events })
     }
 
     pub fn session(&self) -> &str {
         &self.shell.session_id
     }
 
-    /// Asks the kernel what it is, until its broadcasts are known to reach us.
+    /// Asks the kernel what it is, until its IOPub messages are known to reach us.
     ///
     /// With `may_be_busy` it also asks on the control channel, where ipykernel always answers.
     pub async fn greet(&mut self, may_be_busy: bool) -> Result<Greeting, Fault> {
@@ -73,7 +73,7 @@ impl Sockets {
             tokio::select! {
                 received = self.receive() => {
                     let (channel, message) = received?;
-                    subscribed |= channel == Channel::Broadcast;
+                    subscribed |= channel == Channel::IoPub;
                     if channel == Channel::Shell {
                         unanswered = None;
                     }
@@ -103,7 +103,7 @@ impl Sockets {
         let socket = match channel {
             Channel::Control => &mut self.control,
             Channel::Stdin => &mut self.stdin,
-            Channel::Shell | Channel::Broadcast => &mut self.shell,
+            Channel::Shell | Channel::IoPub => &mut self.shell,
         };
         socket.send(message).await.map_err(|_| Fault::Disconnected)
     }
@@ -112,7 +112,7 @@ impl Sockets {
     pub async fn receive(&mut self) -> Result<(Channel, Message), Fault> {
         loop {
             let (channel, frames) = tokio::select! {
-                frames = self.broadcast.socket.recv() => (Channel::Broadcast, frames),
+                frames = self.iopub.socket.recv() => (Channel::IoPub, frames),
                 frames = self.shell.socket.recv() => (Channel::Shell, frames),
                 frames = self.control.socket.recv() => (Channel::Control, frames),
                 frames = self.stdin.socket.recv() => (Channel::Stdin, frames),

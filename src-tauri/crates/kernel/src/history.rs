@@ -9,13 +9,13 @@ use crate::client::Origin;
 use crate::flood::Ends;
 use crate::message::Message;
 
-const MOST_ENTRIES: usize = 500;
+const MAX_ENTRIES: usize = 500;
 const BYTES_AT_EACH_END: usize = 8 << 10;
-const MOST_FRAMES: usize = 20;
+const MAX_FRAMES: usize = 20;
 const BYTES_AT_EACH_END_OF_FRAME: usize = 512;
 
 #[derive(Default)]
-pub(crate) struct Transcript {
+pub(crate) struct History {
     finished: VecDeque<HistoryEntry>,
     running: Option<Running>,
     pub last_plot: Option<Image>,
@@ -27,7 +27,7 @@ struct Running {
     output: Ends,
 }
 
-impl Transcript {
+impl History {
     pub fn newest(&self, max_entries: usize) -> Vec<HistoryEntry> {
         let skipped = self.finished.len().saturating_sub(max_entries);
         self.finished.iter().skip(skipped).cloned().collect()
@@ -72,7 +72,7 @@ impl Transcript {
 
     fn finish(&mut self) {
         let Some(Running { entry, output, .. }) = self.running.take() else { return };
-        if self.finished.len() == MOST_ENTRIES {
+        if self.finished.len() == MAX_ENTRIES {
             self.finished.pop_front();
         }
         self.finished.push_back(HistoryEntry { output: output.into_text(), ..entry });
@@ -81,7 +81,7 @@ impl Transcript {
 
 fn brief(message: &Message) -> CodeError {
     let CodeError { name, message, traceback } = message.code_error();
-    let frames = traceback.iter().skip(traceback.len().saturating_sub(MOST_FRAMES));
+    let frames = traceback.iter().skip(traceback.len().saturating_sub(MAX_FRAMES));
     CodeError {
         name: Ends::cut(&name, BYTES_AT_EACH_END_OF_FRAME),
         message: Ends::cut(&message, BYTES_AT_EACH_END),

@@ -18,7 +18,7 @@ const INTERRUPT_INTERVAL: Duration = Duration::from_secs(2);
 const INTERRUPT_ATTEMPTS: u32 = 3;
 /// A run ends with a reply and an `idle`. A flood can lose one, and an early interrupt the other.
 const LAST_MESSAGE_WAIT: Duration = Duration::from_secs(3);
-const MOST_REFUSED_PROMPTS: u32 = 8;
+const MAX_REFUSED_PROMPTS: u32 = 8;
 /// ipykernel turns this answer into `EOFError`.
 const END_OF_INPUT: &str = "\u{4}";
 const STOPPED_THERE: &str = "It was stopped there, and the session is back at its top level";
@@ -39,7 +39,7 @@ pub struct Prompt {
     id: String,
 }
 
-pub struct Run {
+pub struct Execution {
     kernel: Kernel,
     request: Request,
     origin: Origin,
@@ -54,7 +54,7 @@ pub struct Run {
     refusals: u32,
 }
 
-impl Run {
+impl Execution {
     pub(crate) fn send(kernel: &Kernel, code: &str, expressions: Value, origin: Origin) -> Self {
         let content = json!({
             "code": code,
@@ -87,19 +87,19 @@ impl Run {
             if self.idle && self.reply.is_some() {
                 return finished(self.outcome().await);
             }
-            let winding_up = self.idle || self.reply.is_some();
+            let is_ending = self.idle || self.reply.is_some();
             let interrupt_at = self.started.zip(self.next_interrupt);
             let interrupt_at = interrupt_at.map(|(at, next)| next.max(at + FIRST_INTERRUPT_DELAY));
             tokio::select! {
                 biased;
-                () = sleep_until(interrupt_at), if !winding_up => self.send_interrupt(),
+                () = sleep_until(interrupt_at), if !is_ending => self.send_interrupt(),
                 message = self.request.messages.recv() => match message {
                     Some(message) => if let Some(step) = self.take(message) {
                         return step;
                     },
                     None => return finished(self.ended().await),
                 },
-                () = tokio::time::sleep(LAST_MESSAGE_WAIT), if winding_up => {
+                () = tokio::time::sleep(LAST_MESSAGE_WAIT), if is_ending => {
                     return finished(self.outcome().await);
                 }
             }
@@ -120,7 +120,7 @@ impl Run {
             };
             match step {
                 Step::Event(event) => return event,
-                Step::Prompt(prompt) if self.refusals < MOST_REFUSED_PROMPTS => self.refuse(prompt),
+                Step::Prompt(prompt) if self.refusals < MAX_REFUSED_PROMPTS => self.refuse(prompt),
                 Step::Prompt(prompt) => {
                     let error = input_requested(&prompt.text, STILL_WAITING);
                     return RunEvent::Finished { outcome: RunOutcome::Failed { error } };
