@@ -4,6 +4,8 @@ export const PROTOCOL_VERSION = 1;
 export const MAX_MESSAGE_BYTES = 33554432;
 export const RUN_HEAD_BYTES = 8388608;
 export const RUN_TAIL_BYTES = 1048576;
+export const RUN_PLOTS = 500;
+export const RUN_PLOT_BYTES = 25165824;
 
 export type Access = "full" | "ask" | "read-only";
 
@@ -13,7 +15,19 @@ export type Action = { client: string, tool: string,
  */
 code: string, } & ({ "session": SessionInfo } | { "worktree": string } | { "desktop": Record<symbol, never> });
 
-export type ActivityDetail = { code: string | null, changes: Changes | null, plot: Image | null, 
+export type ActivityDetail = { code: string | null, changes: Changes | null, 
+/**
+ * The tables that the run changed or made.
+ */
+shapes: { [key in string]: Shapes }, 
+/**
+ * What it changed that is no variable, such as `option:digits`.
+ */
+state_changes: Array<string>, 
+/**
+ * The memory that its undo holds, which `Command::Forget` frees.
+ */
+held_mb: number, plot: Image | null, 
 /**
  * A run that `Command::Interrupt` can stop now.
  */
@@ -142,7 +156,7 @@ message: string,
  */
 clipboard: string | null, };
 
-export type RunEvent = { "kind": "started" } | { "kind": "output", stream: Stream, text: string, } | { "kind": "skipped", stream: Stream, characters: number, } | { "kind": "value", data: { [key in string]: JsonValue }, } | { "kind": "plot", image: Image, display_id?: string, } | { "kind": "pane_plot", image: Image, } | { "kind": "foreground_changed" } | { "kind": "contact", lost: Failure | null, } | { "kind": "reloaded" } | { "kind": "finished", outcome: RunOutcome, };
+export type RunEvent = { "kind": "started" } | { "kind": "output", stream: Stream, text: string, } | { "kind": "skipped", stream: Stream, characters: number, } | { "kind": "output_lost" } | { "kind": "clear", wait: boolean, } | { "kind": "value", data: { [key in string]: JsonValue }, } | { "kind": "plot", image: Image, display_id?: string, } | { "kind": "pane_plot", image: Image, } | { "kind": "foreground_changed" } | { "kind": "contact", lost: Failure | null, } | { "kind": "reloaded" } | { "kind": "finished", outcome: RunOutcome, };
 
 export type RunOutcome = { "kind": "success" } | { "kind": "raised", error: CodeError, } | { "kind": "interrupted" } | { "kind": "failed", error: Failure, };
 
@@ -201,6 +215,12 @@ at_debugger_prompt: boolean, };
 export type SessionState = "uninitialized" | "initializing" | "starting" | "ready" | "idle" | "busy" | "restarting" | "exiting" | "exited" | "offline" | "interrupting" | "unknown";
 
 export type Settings = { port: number, auto_start: boolean, execution_timeout_ms: number, on_timeout: OnTimeout, max_output_characters: number, access: Access, require_same_user: boolean, require_token: boolean, checkpoint_memory_mb: number, client_entry: string, };
+
+export type Shapes = { 
+/**
+ * Absent if the name held no table.
+ */
+before?: [number, number], after: [number, number], };
 
 export type Snapshot = { version: string, pid: number, 
 /**

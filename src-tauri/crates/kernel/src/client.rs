@@ -62,7 +62,8 @@ pub(crate) struct Request {
 enum Command {
     Request { message: JupyterMessage, origin: Origin, messages: mpsc::Sender<Message> },
     Send { channel: Channel, message: JupyterMessage },
-    Interrupt { request_id: String },
+    Interrupt { request_id: String, message: JupyterMessage },
+    Barrier { request_id: String },
 }
 
 /// Interrupts the kernel where a message cannot. False if it does not apply.
@@ -108,8 +109,14 @@ impl Client {
     }
 
     /// Does nothing once the request has finished, as the kernel may be on to another's code.
-    pub fn interrupt(&self, request: &Request) {
-        self.command(Command::Interrupt { request_id: request.id.clone() });
+    pub fn interrupt(&self, request: &Request, message: JupyterMessage) {
+        self.command(Command::Interrupt { request_id: request.id.clone(), message });
+    }
+
+    /// Sends a `kernel_info_request`, whose messages `request` gets too. On each channel they come
+    /// after all that `request` will ever get there.
+    pub fn send_barrier(&self, request: &Request) {
+        self.command(Command::Barrier { request_id: request.id.clone() });
     }
 
     pub fn now(&self) -> KernelState {
@@ -158,8 +165,8 @@ impl Pump {
                     }
                 }
                 received = self.sockets.receive() => match received {
-                    Ok((channel, message)) => self.deliver(channel, message).await,
-                    Err(Fault::WrongKey) => tracing::debug!("dropped a wrongly signed message"),
+                    Ok(message) => self.deliver(message).await,
+                    Err(Fault::WrongKey) => {}
                     Err(Fault::Disconnected) => return,
                 },
             }
@@ -169,15 +176,15 @@ impl Pump {
     async fn obey(&mut self, command: Command) -> Result<(), Fault> {
         match command {
             Command::Request { message, origin, messages } => {
-                let id = &message.header.msg_id;
-                self.listeners.retain(|_, (_, listener)| !listener.is_closed());
-                self.listeners.insert(id.clone(), (origin, messages));
-                self.unfinished.insert(id.clone(), origin);
-                self.publish();
-                self.sockets.send(Channel::Shell, message).await
+                self.request(message, origin, messages).await
+            }
+            Command::Barrier { request_id } => {
+                let Some((_, messages)) = self.listeners.get(&request_id) else { return Ok(()) };
+                let message = outgoing("kernel_info_request", json!({}));
+                self.request(message, Origin::Hidden, messages.clone()).await
             }
             Command::Send { channel, message } => self.sockets.send(channel, message).await,
-            Command::Interrupt { request_id } => {
+            Command::Interrupt { request_id, message } => {
                 if !self.unfinished.contains_key(&request_id)
                     || self.unanswered_interrupt.as_ref() == Some(&request_id)
                     || (self.interrupter)()
@@ -185,22 +192,36 @@ impl Pump {
                     return Ok(());
                 }
                 self.unanswered_interrupt = Some(request_id);
-                self.sockets.send(Channel::Control, outgoing("interrupt_request", json!({}))).await
+                self.sockets.send(Channel::Control, message).await
             }
         }
     }
 
-    async fn deliver(&mut self, channel: Channel, message: Message) {
+    async fn request(
+        &mut self,
+        message: JupyterMessage,
+        origin: Origin,
+        messages: mpsc::Sender<Message>,
+    ) -> Result<(), Fault> {
+        let id = &message.header.msg_id;
+        self.listeners.retain(|_, (_, listener)| !listener.is_closed());
+        self.listeners.insert(id.clone(), (origin, messages));
+        self.unfinished.insert(id.clone(), origin);
+        self.publish();
+        self.sockets.send(Channel::Shell, message).await
+    }
+
+    async fn deliver(&mut self, message: Message) {
         let listener = self.listeners.get(&message.parent.msg_id);
         let listener = listener.filter(|(_, listener)| !listener.is_closed()).cloned();
         let origin = listener.as_ref().map_or(Origin::Other, |(origin, _)| *origin);
         if message.kind() == "interrupt_reply" {
             self.unanswered_interrupt = None;
         }
-        if channel == Channel::IoPub {
+        if message.channel == Channel::IoPub {
             (self.observer)(&message, origin);
         }
-        if channel == Channel::Shell || message.is_status("idle") {
+        if message.channel == Channel::Shell || message.is_status("idle") {
             self.unfinished.remove(&message.parent.msg_id);
         } else if message.is_status("busy") {
             self.note_start(&message, origin);

@@ -17,7 +17,9 @@ const FIRST_INTERRUPT_DELAY: Duration = Duration::from_millis(100);
 const INTERRUPT_INTERVAL: Duration = Duration::from_secs(2);
 const INTERRUPT_ATTEMPTS: u32 = 3;
 /// A run ends with a reply and an `idle`. A flood can lose one, and an early interrupt the other.
-const LAST_MESSAGE_WAIT: Duration = Duration::from_secs(3);
+/// After this much silence between the two, we ask whether the second is lost or only late.
+const BARRIER_DELAY: Duration = Duration::from_millis(500);
+const QUIT_LIMIT: Duration = Duration::from_secs(3);
 const MAX_REFUSED_PROMPTS: u32 = 8;
 /// ipykernel turns this answer into `EOFError`.
 const END_OF_INPUT: &str = "\u{4}";
@@ -26,12 +28,16 @@ const STILL_WAITING: &str = "It asks again whenever it is stopped, so the sessio
     the user to close the session and start it again, which loses its objects: with Close Session \
     in the tray menu, or with `positron-codex quit` and a new start. An attached kernel is \
     answered or restarted in its own front end";
+const NO_REPLY: &str = "The kernel ended the request without saying how. The code may have run, \
+    in whole or in part: look before you repeat it.";
 pub(crate) const INTERRUPTED: &str = "The code was interrupted.";
 
 pub enum Step {
     Event(RunEvent),
     /// The code waits until it is answered or interrupted.
     Prompt(Prompt),
+    /// The code has ended. Some of its output may still be on its way.
+    Replied,
 }
 
 pub struct Prompt {
@@ -44,8 +50,16 @@ pub struct Execution {
     request: Request,
     origin: Origin,
     started: Option<Instant>,
-    idle: bool,
+    /// The same moment by the kernel's clock.
+    start_date: Value,
+    /// Nothing more will come on IOPub, and on the shell.
+    iopub_ended: bool,
+    shell_ended: bool,
     reply: Option<Message>,
+    awaits_barrier: bool,
+    /// [`Message::gaps`] of the last message on IOPub.
+    gaps: u64,
+    after_gap: Option<Message>,
     next_interrupt: Option<Instant>,
     interrupts_left: u32,
     interrupted: bool,
@@ -70,8 +84,13 @@ impl Execution {
             kernel: kernel.clone(),
             origin,
             started: None,
-            idle: false,
+            start_date: Value::Null,
+            iopub_ended: false,
+            shell_ended: false,
             reply: None,
+            awaits_barrier: false,
+            gaps: 0,
+            after_gap: None,
             next_interrupt: None,
             interrupts_left: 0,
             interrupted: false,
@@ -84,10 +103,13 @@ impl Execution {
     /// The next thing that happens. `Finished` is the last. Safe to cancel.
     pub async fn next(&mut self) -> Step {
         loop {
-            if self.idle && self.reply.is_some() {
+            if let Some(step) = self.after_gap.take().and_then(|message| self.take(message)) {
+                return step;
+            }
+            if self.iopub_ended && self.shell_ended {
                 return finished(self.outcome().await);
             }
-            let is_ending = self.idle || self.reply.is_some();
+            let is_ending = self.iopub_ended || self.shell_ended;
             let interrupt_at = self.started.zip(self.next_interrupt);
             let interrupt_at = interrupt_at.map(|(at, next)| next.max(at + FIRST_INTERRUPT_DELAY));
             tokio::select! {
@@ -99,8 +121,9 @@ impl Execution {
                     },
                     None => return finished(self.ended().await),
                 },
-                () = tokio::time::sleep(LAST_MESSAGE_WAIT), if is_ending => {
-                    return finished(self.outcome().await);
+                () = tokio::time::sleep(BARRIER_DELAY), if is_ending && !self.awaits_barrier => {
+                    self.kernel.client().send_barrier(&self.request);
+                    self.awaits_barrier = true;
                 }
             }
         }
@@ -120,6 +143,7 @@ impl Execution {
             };
             match step {
                 Step::Event(event) => return event,
+                Step::Replied => {}
                 Step::Prompt(prompt) if self.refusals < MAX_REFUSED_PROMPTS => self.refuse(prompt),
                 Step::Prompt(prompt) => {
                     let error = input_requested(&prompt.text, STILL_WAITING);
@@ -147,25 +171,49 @@ impl Execution {
     }
 
     fn take(&mut self, message: Message) -> Option<Step> {
+        if message.parent.msg_id != self.request.id {
+            return self.take_barrier(&message);
+        }
+        let is_first = message.is_status("busy");
+        if message.channel == Channel::IoPub
+            && std::mem::replace(&mut self.gaps, message.gaps) != message.gaps
+            && !is_first
+        {
+            self.after_gap = Some(message);
+            return Some(Step::Event(RunEvent::OutputLost));
+        }
         match message.kind() {
             // A hidden run has no `execute_input`, which is the better sign.
-            "status" if message.is_status("busy") && self.origin == Origin::Hidden => {
-                return Some(self.start());
+            "status" if is_first && self.origin == Origin::Hidden => {
+                return Some(self.start(message));
             }
-            "status" => self.idle |= message.is_status("idle"),
-            "execute_input" => return Some(self.start()),
-            "execute_reply" => self.reply = Some(message),
+            "status" => self.iopub_ended |= message.is_status("idle"),
+            "execute_input" => return Some(self.start(message)),
+            "execute_reply" => {
+                (self.shell_ended, self.reply) = (true, Some(message));
+                return Some(Step::Replied);
+            }
             "input_request" => {
                 let text = message.text("prompt").to_owned();
                 return Some(Step::Prompt(Prompt { text, id: message.header.msg_id }));
             }
-            _ => return message.output().map(Step::Event),
+            _ => return message.output.map(Step::Event),
         }
         None
     }
 
-    fn start(&mut self) -> Step {
-        self.started = Some(Instant::now());
+    fn take_barrier(&mut self, message: &Message) -> Option<Step> {
+        if message.channel == Channel::Shell {
+            // If its own `busy` and `idle` are lost too, another is sent.
+            (self.shell_ended, self.awaits_barrier) = (true, false);
+            return None;
+        }
+        let idle_is_lost = !std::mem::replace(&mut self.iopub_ended, true);
+        idle_is_lost.then_some(Step::Event(RunEvent::OutputLost))
+    }
+
+    fn start(&mut self, message: Message) -> Step {
+        (self.started, self.start_date) = (Some(Instant::now()), message.header.date);
         Step::Event(RunEvent::Started)
     }
 
@@ -175,7 +223,11 @@ impl Execution {
     }
 
     fn send_interrupt(&mut self) {
-        self.kernel.client().interrupt(&self.request);
+        // The code's own child processes are signalled only if it does not stop otherwise.
+        let children_since = if self.interrupted { &self.start_date } else { &Value::Null };
+        self.kernel
+            .client()
+            .interrupt(&self.request, self.kernel.interrupt_request(children_since));
         self.interrupted = true;
         self.interrupts_left -= 1;
         self.next_interrupt =
@@ -199,7 +251,7 @@ impl Execution {
     async fn outcome(&self) -> RunOutcome {
         if self.is_quitting() {
             let ended = self.kernel.client().until(|_| false);
-            if tokio::time::timeout(LAST_MESSAGE_WAIT, ended).await.is_err() {
+            if tokio::time::timeout(QUIT_LIMIT, ended).await.is_err() {
                 // A thread that will not end keeps the process, but it takes no more code.
                 self.kernel.client().closed.cancel();
             }
@@ -208,7 +260,11 @@ impl Execution {
         if let Some(prompt) = &self.refused_prompt {
             return RunOutcome::Failed { error: input_requested(prompt, STOPPED_THERE) };
         }
-        let Some(reply) = &self.reply else { return RunOutcome::Interrupted };
+        let reply = match &self.reply {
+            Some(reply) => reply,
+            None if self.interrupted => return RunOutcome::Interrupted,
+            None => return RunOutcome::Failed { error: Error::failed(NO_REPLY) },
+        };
         let is_r = self.kernel.language() == Language::R;
         match reply.text("status") {
             // Ark answers `ok` for a run that was interrupted.

@@ -3,16 +3,17 @@
 use std::collections::VecDeque;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use session::{CodeError, HistoryEntry, Image, RunEvent};
+use session::{CodeError, HistoryEntry, Image, MAX_HISTORY_ENTRIES, RunEvent, Stream};
+use toolkit::HeadTail;
+use toolkit::screen::Screen;
+use toolkit::text::cut_middle;
 
 use crate::client::Origin;
-use crate::flood::Ends;
 use crate::message::Message;
 
-const MAX_ENTRIES: usize = 500;
-const BYTES_AT_EACH_END: usize = 8 << 10;
+const MAX_TEXT_BYTES: usize = 16 << 10;
 const MAX_FRAMES: usize = 20;
-const BYTES_AT_EACH_END_OF_FRAME: usize = 512;
+const MAX_FRAME_BYTES: usize = 1 << 10;
 
 #[derive(Default)]
 pub(crate) struct History {
@@ -24,7 +25,8 @@ pub(crate) struct History {
 struct Running {
     request_id: String,
     entry: HistoryEntry,
-    output: Ends,
+    screen: Screen<HeadTail>,
+    gaps: u64,
 }
 
 impl History {
@@ -34,26 +36,32 @@ impl History {
     }
 
     pub fn observe(&mut self, message: &Message, origin: Origin) {
+        if let Some(RunEvent::Plot { image, .. }) = &message.output {
+            self.last_plot = Some(image.clone());
+        }
         if message.kind() == "execute_input" {
             return self.begin(message);
         }
-        let output = match message.output() {
-            Some(RunEvent::Plot { image, .. }) => return self.last_plot = Some(image),
-            _ if origin == Origin::Hidden => return,
-            output => output,
-        };
-        let running = self.running.as_mut();
-        let Some(running) = running.filter(|run| run.request_id == message.parent.msg_id) else {
-            return;
-        };
-        match output {
-            Some(RunEvent::Output { text, .. }) => running.output.push(&text),
-            Some(RunEvent::Value { data }) => {
-                data.values().filter_map(|text| text.as_str()).for_each(|t| running.output.push(t));
+        let Some(running) = &mut self.running else { return };
+        if std::mem::replace(&mut running.gaps, message.gaps) != message.gaps {
+            running.screen.show(&RunEvent::OutputLost);
+        }
+        if running.request_id != message.parent.msg_id {
+            // The kernel is on to a request of ours, so the run's `idle` was lost.
+            if origin != Origin::Other && message.is_status("busy") {
+                self.finish();
             }
-            _ if message.kind() == "error" => running.entry.error = Some(brief(message)),
-            _ if message.is_status("idle") => self.finish(),
-            _ => {}
+            return;
+        }
+        match &message.output {
+            Some(RunEvent::Value { data }) => {
+                let texts = data.values().filter_map(|text| text.as_str());
+                texts.for_each(|text| running.screen.write(Stream::Stdout, text));
+            }
+            Some(event) => running.screen.show(event),
+            None if message.kind() == "error" => running.entry.error = Some(brief(message)),
+            None if message.is_status("idle") => self.finish(),
+            None => {}
         }
     }
 
@@ -61,30 +69,36 @@ impl History {
         self.finish();
         let when = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let entry = HistoryEntry {
-            input: Ends::cut(message.text("code"), BYTES_AT_EACH_END),
+            input: cut_middle(message.text("code"), MAX_TEXT_BYTES).into(),
             output: String::new(),
             when: when.as_millis() as u64,
             error: None,
         };
-        let output = Ends::new(BYTES_AT_EACH_END, BYTES_AT_EACH_END);
-        self.running = Some(Running { request_id: message.parent.msg_id.clone(), entry, output });
+        let screen = Screen::new(HeadTail::new(MAX_TEXT_BYTES / 2, MAX_TEXT_BYTES / 2));
+        let request_id = message.parent.msg_id.clone();
+        self.running = Some(Running { request_id, entry, screen, gaps: message.gaps });
     }
 
     fn finish(&mut self) {
-        let Some(Running { entry, output, .. }) = self.running.take() else { return };
-        if self.finished.len() == MAX_ENTRIES {
+        let Some(Running { entry, mut screen, .. }) = self.running.take() else { return };
+        if self.finished.len() == MAX_HISTORY_ENTRIES {
             self.finished.pop_front();
         }
-        self.finished.push_back(HistoryEntry { output: output.into_text(), ..entry });
+        screen.finish();
+        self.finished.push_back(HistoryEntry { output: screen.scrollback.to_string(), ..entry });
     }
 }
 
+/// The user's own frames come first, and the one that failed last.
 fn brief(message: &Message) -> CodeError {
-    let CodeError { name, message, traceback } = message.code_error();
-    let frames = traceback.iter().skip(traceback.len().saturating_sub(MAX_FRAMES));
+    let CodeError { name, message, mut traceback } = message.code_error();
+    if let Some(count @ 2..) = traceback.len().checked_sub(MAX_FRAMES) {
+        let gap = format!("[... {count} frames left out ...]");
+        traceback.splice(MAX_FRAMES / 2..MAX_FRAMES / 2 + count, [gap]);
+    }
     CodeError {
-        name: Ends::cut(&name, BYTES_AT_EACH_END_OF_FRAME),
-        message: Ends::cut(&message, BYTES_AT_EACH_END),
-        traceback: frames.map(|frame| Ends::cut(frame, BYTES_AT_EACH_END_OF_FRAME)).collect(),
+        name: cut_middle(&name, MAX_FRAME_BYTES).into(),
+        message: cut_middle(&message, MAX_TEXT_BYTES).into(),
+        traceback: traceback.iter().map(|text| cut_middle(text, MAX_FRAME_BYTES).into()).collect(),
     }
 }

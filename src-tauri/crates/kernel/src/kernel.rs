@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::ExitStatus;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use jupyter_protocol::ConnectionInfo;
@@ -35,6 +36,7 @@ struct Inner {
     client: Client,
     language: Language,
     about: Value,
+    spares_children: AtomicBool,
     process: Option<SupervisedChild>,
     folder: TempDir,
     _socket_folder: Option<TempDir>,
@@ -77,7 +79,10 @@ impl Kernel {
         });
         let ConnectionFiles { folder, socket_folder: _socket_folder, .. } = files;
         let (about, process) = (greeting.about, Some(process));
-        Ok(Self(Arc::new(Inner { client, language, about, process, folder, _socket_folder })))
+        let spares_children = AtomicBool::new(false);
+        let inner =
+            Inner { client, language, about, spares_children, process, folder, _socket_folder };
+        Ok(Self(Arc::new(inner)))
     }
 
     pub(crate) async fn attach(file: &Path, parent: &Path, observer: Observer) -> Result<Self> {
@@ -111,7 +116,10 @@ impl Kernel {
             .map_err(|error| connection::unwritable(parent, &error))?;
         let client = Client::spawn(sockets, unanswered, observer, Box::new(|| false));
         let (process, _socket_folder) = (None, None);
-        Ok(Self(Arc::new(Inner { client, language, about, process, folder, _socket_folder })))
+        let spares_children = AtomicBool::new(false);
+        let inner =
+            Inner { client, language, about, spares_children, process, folder, _socket_folder };
+        Ok(Self(Arc::new(inner)))
     }
 
     pub fn language(&self) -> Language {
@@ -160,6 +168,10 @@ impl Kernel {
     /// The content of the kernel's `kernel_info_reply`.
     pub(crate) fn about(&self) -> &Value {
         &self.0.about
+    }
+
+    pub(crate) fn spares_children(&self) -> &AtomicBool {
+        &self.0.spares_children
     }
 
     /// A private folder that the kernel can write to.

@@ -19,12 +19,11 @@ use tokio_util::sync::CancellationToken;
 use crate::ark;
 use crate::client::{KernelState, Origin};
 use crate::execution::Execution;
-use crate::flood::Flood;
 use crate::hidden::{Situation, stall_error};
 use crate::history::History;
 use crate::kernel::Kernel;
 
-const EVENTS_IN_FLIGHT: usize = 64;
+const EVENTS_IN_FLIGHT: usize = 16;
 
 #[derive(Clone)]
 pub(crate) struct KernelSession {
@@ -96,13 +95,11 @@ impl KernelSession {
         events: mpsc::Sender<RunEvent>,
     ) {
         let before = self.last_look.lock().clone();
-        let mut flood = Flood::new();
         // With nobody listening, the run still needs its prompts refused.
         let outcome = loop {
-            match flood.admit(run.next_unattended(&cancel).await) {
-                Some(RunEvent::Finished { outcome }) => break outcome,
-                Some(event) => drop(events.send(event).await),
-                None => {}
+            match run.next_unattended(&cancel).await {
+                RunEvent::Finished { outcome } => break outcome,
+                event => drop(events.send(event).await),
             }
         };
         drop(run);
@@ -110,9 +107,7 @@ impl KernelSession {
             Some(error) => RunOutcome::Failed { error },
             None => outcome,
         };
-        for event in flood.held_back().into_iter().chain([RunEvent::Finished { outcome }]) {
-            let _ = events.send(event).await;
-        }
+        let _ = events.send(RunEvent::Finished { outcome }).await;
     }
 
     /// Ark ends a request at `browser()` as if all were well, and would run the next code there.

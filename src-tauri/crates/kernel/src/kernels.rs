@@ -110,6 +110,12 @@ impl Kernels {
     }
 
     async fn add(&self, session: KernelSession) -> Result<SessionInfo> {
+        // In a task, as a busy kernel gets to it only later, though before any code of ours.
+        let sparing = tokio::spawn(session.kernel.clone().spare_child_processes());
+        tokio::select! {
+            _ = sparing => {}
+            () = session.kernel.client().until(|now| now.others) => {}
+        }
         session.look().await?;
         {
             let mut sessions = self.0.sessions.lock();

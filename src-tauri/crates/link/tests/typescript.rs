@@ -29,6 +29,8 @@ fn typescript() -> String {
         ("MAX_MESSAGE_BYTES", MAX_MESSAGE_BYTES),
         ("RUN_HEAD_BYTES", RUN_HEAD_BYTES),
         ("RUN_TAIL_BYTES", RUN_TAIL_BYTES),
+        ("RUN_PLOTS", RUN_PLOTS),
+        ("RUN_PLOT_BYTES", RUN_PLOT_BYTES),
     ];
     let mut text =
         "// Generated from the Rust types by tests/typescript.rs. Do not edit.\n\n".to_owned();

@@ -6,10 +6,13 @@ use ts_rs::TS;
 
 use crate::Error;
 
-/// How much of a run's text is kept from its start. Past it a backend keeps only the tail.
+/// How much of a run's text is kept from its start. Past it only the tail is kept.
 pub const RUN_HEAD_BYTES: usize = 8 << 20;
 /// How much of each stream is kept from the end of a flood.
 pub const RUN_TAIL_BYTES: usize = 1 << 20;
+/// Of a run's plots the newest are kept, up to this many and this much base64.
+pub const RUN_PLOTS: usize = 500;
+pub const RUN_PLOT_BYTES: usize = 24 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct RunRequest {
@@ -32,6 +35,15 @@ pub enum RunEvent {
     Skipped {
         stream: Stream,
         characters: u64,
+        /// Only a kernel tells.
+        #[serde(skip)]
+        bytes: usize,
+    },
+    /// Output of unknown size never arrived.
+    OutputLost,
+    /// `clear_output`: all output so far is wiped, now or, with `wait`, when the next comes.
+    Clear {
+        wait: bool,
     },
     /// The printed value, by MIME type.
     Value {
@@ -90,6 +102,12 @@ pub struct CodeError {
     pub name: String,
     pub message: String,
     pub traceback: Vec<String>,
+}
+
+impl CodeError {
+    pub fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        [&mut self.name, &mut self.message].into_iter().chain(&mut self.traceback)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]

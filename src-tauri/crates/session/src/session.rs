@@ -11,6 +11,9 @@ use ts_rs::TS;
 
 use crate::{CodeError, Error, Image, Result, RunEvent, RunRequest, SessionInfo};
 
+/// How far back a search of the history looks, and so how much of it a kernel keeps.
+pub const MAX_HISTORY_ENTRIES: usize = 1000;
+
 /// A live interpreter. What a backend cannot do is an `UNSUPPORTED` error.
 ///
 /// The caller takes turns: it calls `evaluate` and `execute` one at a time, on an idle session.

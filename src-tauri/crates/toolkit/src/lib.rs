@@ -5,8 +5,10 @@ mod call;
 mod dispatcher;
 pub mod images;
 mod mcp;
+pub mod plots;
 mod recorder;
 mod schema;
+pub mod screen;
 pub mod text;
 mod tool;
 mod toolset;
@@ -16,6 +18,7 @@ pub use dispatcher::Dispatcher;
 pub use mcp::McpServer;
 pub use recorder::Recorder;
 pub use schema::{Schema, default};
+pub use text::HeadTail;
 pub use tool::{Answer, Changes, Context, Note, Proposal, Reads, Tool};
 pub use toolset::{Listing, Toolset, typed};
 

@@ -30,6 +30,7 @@ async fn start_and_run(shared: &Shared, cell: Cell, interrupt: &CancellationToke
         shared.output.lock().line("[interrupted before the cell ran]");
         return Ok(());
     };
+    shared.output.lock().begin_cell();
     loop {
         run_code(shared, &kernel, &code).await;
         // Ark ends a request at `browser()`, and takes the debugger's commands as further code.
@@ -38,6 +39,7 @@ async fn start_and_run(shared: &Shared, cell: Cell, interrupt: &CancellationToke
         if !in_debugger {
             return Ok(());
         }
+        shared.phase.send_replace(Phase::Running);
         shared.announce(BROWSER_PROMPT);
         let interrupt = shared.next_interrupt();
         let line = interrupt.run_until_cancelled(shared.read_line()).await;
@@ -94,11 +96,13 @@ async fn run_code(shared: &Shared, kernel: &Kernel, code: &str) {
             step = run.next() => match step {
                 Step::Event(RunEvent::Finished { outcome }) => break outcome,
                 Step::Event(event) => shared.output.lock().show(event),
+                Step::Replied => drop(shared.phase.send_replace(Phase::Ending)),
                 Step::Prompt(asked) => shared.announce(&prompt.insert(asked).text),
             },
         }
     };
     let mut output = shared.output.lock();
+    output.end_cell();
     match outcome {
         RunOutcome::Raised { error } => {
             output.line(&as_printed(&error, kernel.language()));

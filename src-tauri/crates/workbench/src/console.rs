@@ -9,6 +9,7 @@ use serde_json::Value;
 use session::{Error, ErrorCode, Language, Result};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::arguments::{Arguments, Control};
@@ -17,15 +18,19 @@ use crate::output::{Output, Reply};
 use crate::workers::{STATE_LOST, Workers};
 use crate::{cell, requirements};
 
-const MOST_UNREAD_INPUT: usize = 1 << 20;
+const MAX_UNREAD_INPUT: usize = 1 << 20;
 /// How long an interrupt may take to stop a cell when the same call brings the next one.
 const STOP_LIMIT: Duration = Duration::from_secs(5);
+/// How much longer a call waits for the last output of code that has ended.
+const ENDING_GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
     Idle,
     Starting,
     Running,
+    /// The code has ended, and its last output is on its way.
+    Ending,
     WaitingForStdin,
     /// Idle, and no reply has said yet that the cell is over.
     Finished,
@@ -79,8 +84,10 @@ impl Shared {
 
     async fn settle(&self, limit: Duration) {
         let mut phase = self.phase.subscribe();
-        let settled = phase.wait_for(|now| !matches!(now, Phase::Starting | Phase::Running));
-        let _ = tokio::time::timeout(limit, settled).await;
+        let stopped =
+            phase.wait_for(|now| !matches!(now, Phase::Starting | Phase::Running | Phase::Ending));
+        drop(timeout(limit, stopped).await);
+        drop(timeout(ENDING_GRACE, phase.wait_for(|now| *now != Phase::Ending)).await);
     }
 }
 
@@ -120,7 +127,7 @@ impl Console {
             Phase::Starting => {
                 reply.add_line("[worker starting]\n[running; poll with an empty send]")
             }
-            Phase::Running => reply.add_line("[running; poll with an empty send]"),
+            Phase::Running | Phase::Ending => reply.add_line("[running; poll with an empty send]"),
             Phase::WaitingForStdin => reply.add_line("[waiting for stdin]"),
             Phase::Finished if reply.text.is_empty() && reply.images.is_empty() => {
                 reply.add_line("[done]");
@@ -170,7 +177,7 @@ impl Console {
         } else if arguments.cell.is_some() {
             self.ensure_no_cell()?;
         }
-        if shared.stdin.borrow().len() + arguments.stdin.len() > MOST_UNREAD_INPUT {
+        if shared.stdin.borrow().len() + arguments.stdin.len() > MAX_UNREAD_INPUT {
             let message = "Over 1 MiB of `stdin` would be unread. Send less; a restart clears it.";
             return Err(Error::new(ErrorCode::LimitReached, message));
         }

@@ -1,21 +1,21 @@
 //! What code has printed and drawn since the last reply.
 
-use std::collections::VecDeque;
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
-use kernel::Ends;
-use session::{Image, RunEvent};
-use toolkit::text::strip_ansi;
+use session::{Image, RunEvent, Stream};
+use toolkit::HeadTail;
+use toolkit::plots::Plots;
+use toolkit::screen::{Screen, Scrollback};
+use toolkit::text::{cut_marker, cut_middle, strip_ansi};
 
-/// A reply's text is at most 8 KiB, the notes on what was left out and the status included.
+/// A reply's text is at most 8 KiB, with its progress bars, its notes and its status.
 const BYTES_AT_EACH_END: usize = 3700;
-/// The first end may fall short by part of a character.
-const SURE_TO_FIT: usize = 2 * BYTES_AT_EACH_END - 4;
-const LARGEST_FILE: usize = 16 << 20;
-const MOST_FILES: usize = 8;
-const MOST_PLOTS: usize = 8;
+const MAX_TEXT_BYTES: usize = 7900;
+const MAX_FILE_BYTES: usize = 16 << 20;
+const MAX_FILES: usize = 8;
+const MAX_PLOTS: usize = 8;
 
 #[derive(Default)]
 pub struct Reply {
@@ -33,114 +33,151 @@ impl Reply {
     }
 }
 
-#[derive(Default)]
 pub struct Output {
-    /// Where text that does not fit a reply is kept. Set before any code runs.
-    pub folder: PathBuf,
-    files_made: usize,
-    unread: Unread,
-}
-
-struct Unread {
-    ends: Ends,
-    /// The whole text, until it is known not to fit.
-    whole: String,
-    file: Option<(PathBuf, File)>,
-    bytes: usize,
-    inside_line: bool,
-    plots: VecDeque<(Option<String>, Image)>,
-    plots_dropped: usize,
+    screen: Screen<Unread>,
     is_error: bool,
 }
 
-impl Default for Unread {
+struct Unread {
+    ends: HeadTail,
+    /// What was unread when the cell began, such as a restart's notice.
+    before_cell: String,
+    /// What the kernel's messages had lost to a cut before they came here.
+    skipped_bytes: usize,
+    plots: Plots,
+    /// Holds the text once it has outgrown a reply.
+    file: Option<(PathBuf, File)>,
+    folder: PathBuf,
+    files_made: usize,
+}
+
+impl Default for Output {
     fn default() -> Self {
-        Self {
-            ends: Ends::new(BYTES_AT_EACH_END, BYTES_AT_EACH_END),
-            whole: String::new(),
-            file: None,
-            bytes: 0,
-            inside_line: false,
-            plots: VecDeque::new(),
-            plots_dropped: 0,
-            is_error: false,
-        }
+        Self { screen: Screen::new(Unread::new(PathBuf::new(), 0)), is_error: false }
     }
 }
 
 impl Output {
+    /// Where text that does not fit a reply is kept. Set it before any code runs.
+    pub fn set_folder(&mut self, folder: PathBuf) {
+        self.screen.scrollback.folder = folder;
+    }
+
     pub fn show(&mut self, event: RunEvent) {
+        self.screen.show(&event);
+        let unread = &mut self.screen.scrollback;
         match event {
-            RunEvent::Output { text, .. } => self.print(&text),
+            RunEvent::Skipped { characters, bytes, .. } => {
+                unread.skipped_bytes += bytes.saturating_sub(cut_marker(characters).len());
+            }
             RunEvent::Value { data } => {
                 data.values().filter_map(|text| text.as_str()).for_each(|text| self.line(text));
             }
-            RunEvent::Plot { image, display_id } => {
-                let Unread { plots, plots_dropped, .. } = &mut self.unread;
-                plots.retain(|(id, _)| id.is_none() || *id != display_id);
-                plots.push_back((display_id, image));
-                if plots.len() > MOST_PLOTS {
-                    plots.pop_front();
-                    *plots_dropped += 1;
-                }
-            }
+            RunEvent::Plot { image, display_id } => drop(unread.plots.add(image, display_id, 0)),
             _ => {}
         }
     }
 
+    /// The cell's `clear_output` wipes only what comes after this.
+    pub fn begin_cell(&mut self) {
+        self.screen.finish();
+        self.screen.scrollback.before_cell = self.screen.scrollback.ends.to_string();
+    }
+
+    pub fn end_cell(&mut self) {
+        self.screen.finish();
+    }
+
     pub fn line(&mut self, text: &str) {
-        let start = if self.unread.inside_line { "\n" } else { "" };
-        self.print(&format!("{start}{}\n", text.trim_end_matches('\n')));
+        self.screen.finish();
+        let unread = &mut self.screen.scrollback;
+        let (head, tail) = unread.ends.ends();
+        let last = tail.chars().next_back().or(head.chars().next_back());
+        let start = if last.is_none_or(|last| last == '\n') { "" } else { "\n" };
+        let text = strip_ansi(text);
+        unread.append(Stream::Stdout, &format!("{start}{}\n", text.trim_end_matches('\n')));
     }
 
     /// A fault of the workbench or its worker, as opposed to an error in the code.
     pub fn fault(&mut self, text: &str) {
-        self.unread.is_error = true;
+        self.is_error = true;
         self.line(text);
     }
 
+    /// A progress bar is in every reply until it is finished.
     pub fn take(&mut self) -> Reply {
-        let Unread { ends, file, bytes, plots, plots_dropped, is_error, .. } =
-            std::mem::take(&mut self.unread);
+        self.screen.settle();
+        let Unread { ends, skipped_bytes, plots, file, .. } = self.screen.scrollback.take();
         let kept = match file {
             None => "it could not be saved".to_owned(),
-            Some((path, _)) if bytes <= LARGEST_FILE => format!("raw log: {}", path.display()),
+            Some((path, _)) if ends.bytes() <= MAX_FILE_BYTES => {
+                format!("raw log: {}", path.display())
+            }
             Some((path, _)) => format!("raw log, cut at 16 MiB: {}", path.display()),
         };
-        let text = ends.join(|bytes| format!("\n[output omitted: {bytes} UTF-8 bytes; {kept}]\n"));
-        let images = plots.into_iter().map(|(_, image)| image).collect();
-        let mut reply = Reply { text, images, is_error };
-        if plots_dropped > 0 {
-            reply
-                .add_line(&format!("[{plots_dropped} earlier plots omitted; draw fewer per cell]"));
+        let text = match (ends.ends(), ends.bytes_left_out()) {
+            (_, 0) => ends.to_string(),
+            ((head, tail), bytes) => {
+                let bytes = bytes + skipped_bytes;
+                format!("{head}\n[output omitted: {bytes} UTF-8 bytes; {kept}]\n{tail}")
+            }
+        };
+        let images = plots.kept().iter().map(|plot| plot.image.clone()).collect();
+        let mut reply = Reply { text, images, is_error: std::mem::take(&mut self.is_error) };
+        for live in [Stream::Stdout, Stream::Stderr].map(|stream| self.screen.live(stream)) {
+            if !live.is_empty() {
+                reply.add_line(&cut_middle(&live, MAX_TEXT_BYTES.saturating_sub(reply.text.len())));
+            }
+        }
+        if let count @ 1.. = plots.dropped() {
+            reply.add_line(&format!("[{count} earlier plots omitted; draw fewer per cell]"));
         }
         reply
     }
+}
 
-    fn print(&mut self, text: &str) {
-        let text = strip_ansi(text);
-        let Some(last) = text.chars().next_back() else { return };
-        let before = self.unread.bytes;
-        self.unread.bytes += text.len();
-        self.unread.inside_line = last != '\n';
-        self.unread.ends.push(&text);
-        if self.unread.bytes <= SURE_TO_FIT {
-            return self.unread.whole.push_str(&text);
-        }
-        if before <= SURE_TO_FIT {
-            self.unread.file = self.start_file().ok();
-        }
-        let fitting = &text[..text.floor_char_boundary(LARGEST_FILE.saturating_sub(before))];
-        self.unread.file.take_if(|(_, file)| file.write_all(fitting.as_bytes()).is_err());
+impl Unread {
+    fn new(folder: PathBuf, files_made: usize) -> Self {
+        let ends = HeadTail::new(BYTES_AT_EACH_END, BYTES_AT_EACH_END);
+        let (before_cell, plots) = (String::new(), Plots::new(MAX_PLOTS));
+        Self { ends, before_cell, skipped_bytes: 0, plots, file: None, folder, files_made }
     }
 
-    fn start_file(&mut self) -> std::io::Result<(PathBuf, File)> {
+    fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::new(self.folder.clone(), self.files_made))
+    }
+
+    fn start_file(&mut self, text: &str) -> std::io::Result<(PathBuf, File)> {
         self.files_made += 1;
         let name = |number: usize| self.folder.join(format!("output-{number}.txt"));
-        let _ = std::fs::remove_file(name(self.files_made.saturating_sub(MOST_FILES)));
+        let _ = std::fs::remove_file(name(self.files_made.saturating_sub(MAX_FILES)));
         let mut file = File::create_new(name(self.files_made))?;
-        file.write_all(self.unread.whole.as_bytes())?;
+        file.write_all(text.as_bytes())?;
         Ok((name(self.files_made), file))
+    }
+}
+
+impl Scrollback for Unread {
+    fn append(&mut self, _: Stream, text: &str) {
+        let before = self.ends.bytes();
+        let whole = (self.ends.bytes_left_out() == 0).then(|| self.ends.to_string());
+        self.ends.push(text);
+        if let Some(whole) = whole.filter(|_| self.ends.bytes_left_out() > 0) {
+            self.file = self.start_file(&whole).ok();
+        }
+        let fitting = &text[..text.floor_char_boundary(MAX_FILE_BYTES.saturating_sub(before))];
+        self.file.take_if(|(_, file)| file.write_all(fitting.as_bytes()).is_err());
+    }
+
+    fn clear(&mut self) {
+        let Self { file, before_cell, .. } = self.take();
+        // A file that no reply has named must not push out those that were named.
+        if let Some((path, _)) = file {
+            let _ = std::fs::remove_file(path);
+            self.files_made -= 1;
+        }
+        self.append(Stream::Stdout, &before_cell);
+        self.before_cell = before_cell;
     }
 }
 
@@ -159,9 +196,13 @@ mod tests {
             pieces in prop::collection::vec(("[aé🙂\n]{1,3}", 0..900usize), 0..8),
         ) {
             let folder = tempfile::tempdir().unwrap();
-            let mut output = Output { folder: folder.path().to_owned(), ..Output::default() };
+            let mut output = Output::default();
+            output.set_folder(folder.path().to_owned());
             let pieces: Vec<_> = pieces.iter().map(|(text, times)| text.repeat(*times)).collect();
-            pieces.iter().for_each(|piece| output.print(piece));
+            for text in pieces.clone() {
+                output.show(RunEvent::Output { stream: Stream::Stdout, text });
+                output.screen.settle();
+            }
             let text = output.take().text;
             prop_assert!(text.len() < 8000);
             let whole = match text.split_once("raw log: ") {

@@ -102,7 +102,7 @@ impl Workers {
             let parent = if cfg!(unix) { parent.canonicalize()? } else { parent };
             let folder = TemporaryFolder::create(&parent, "workbench-")?;
             std::fs::create_dir(scratch_in(folder.path()))?;
-            self.output.lock().folder = folder.path().to_owned();
+            self.output.lock().set_folder(folder.path().to_owned());
             Ok(folder)
         };
         let folder =
@@ -188,9 +188,9 @@ impl Workers {
         let output = self.output.clone();
         Box::new(move |message, origin| {
             if origin == Origin::Other
-                && let Some(event) = message.output()
+                && let Some(event) = &message.output
             {
-                output.lock().show(event);
+                output.lock().show(event.clone());
             }
         })
     }

@@ -13,11 +13,12 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 use session::{
-    Changes, Error, ErrorCode, Image, OnTimeout, RunEvent, RunOutcome, SessionInfo, Shapes,
+    Changes, Error, ErrorCode, Image, OnTimeout, RunEvent, RunOutcome, SessionInfo, Shapes, Source,
 };
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
+use toolkit::text::strip_ansi;
 use toolkit::{Call, Recorder};
 
 pub use self::registry::Runs;
@@ -69,6 +70,8 @@ pub struct State {
     was_reloaded: bool,
     /// Set when the code has stopped, which is a moment before the run has ended.
     outcome: Option<(RunOutcome, Duration)>,
+    /// We had asked for an interrupt by then. Code can catch one and go on, as IPython's `!` does.
+    was_interrupted: bool,
     ending: Option<Ending>,
 }
 
@@ -108,6 +111,7 @@ impl Run {
             lost_contact: None,
             was_reloaded: false,
             outcome: None,
+            was_interrupted: false,
             ending: None,
         };
         let run = Arc::new(Self {
@@ -155,22 +159,27 @@ impl Run {
         runs.drop_oldest();
     }
 
-    pub fn take(&self, event: RunEvent) {
+    pub fn take(&self, mut event: RunEvent) {
+        texts_in(&mut event).into_iter().for_each(|text| *text = strip_ansi(text));
+        self.update(|state| state.transcript.take(&event));
         self.update(|state| match event {
             RunEvent::Started => state.started = true,
-            RunEvent::Output { stream, text } => state.transcript.write(stream, &text),
-            RunEvent::Skipped { stream, characters } => state.transcript.skip(stream, characters),
             RunEvent::Value { data } => state.value = data.into(),
-            RunEvent::Plot { image, display_id } => state.transcript.add_plot(image, display_id),
             RunEvent::PanePlot { image } => state.pane_plot = Some(image),
             RunEvent::ForegroundChanged => state.foreground_changed = true,
             RunEvent::Contact { lost } => state.lost_contact = lost,
             RunEvent::Reloaded => state.was_reloaded = true,
             RunEvent::Finished { outcome } => {
                 state.lost_contact = None;
-                state.transcript.close();
+                state.text = strip_ansi(&state.text);
+                // A stalled window may get the interrupt after the run's end, so the shim tells.
+                let is_told = self.mode == Mode::Visible && self.session.source == Source::Positron;
+                state.was_interrupted = self.interrupt.is_cancelled()
+                    && (!is_told || outcome == RunOutcome::Interrupted);
                 state.outcome = Some((outcome, self.began.elapsed()));
             }
+            // Text and plots, which the transcript has taken.
+            _ => {}
         });
     }
 
@@ -261,11 +270,13 @@ impl Run {
     fn failure(&self, state: &State) -> Option<ErrorCode> {
         let timed_out = self.timed_out.load(Ordering::Relaxed);
         match state.outcome.as_ref().map(|(outcome, _)| outcome) {
-            None | Some(RunOutcome::Interrupted) if timed_out => Some(ErrorCode::TimedOut),
+            Some(RunOutcome::Failed { error }) => Some(error.code),
+            None if timed_out => Some(ErrorCode::TimedOut),
+            _ if state.was_interrupted && timed_out => Some(ErrorCode::TimedOut),
+            _ if state.was_interrupted => Some(ErrorCode::Interrupted),
             None | Some(RunOutcome::Success) => None,
             Some(RunOutcome::Interrupted) => Some(ErrorCode::Interrupted),
             Some(RunOutcome::Raised { .. }) => Some(ErrorCode::CodeFailed),
-            Some(RunOutcome::Failed { error }) => Some(error.code),
         }
     }
 
@@ -276,6 +287,18 @@ impl Run {
         state.transcript.bytes_kept()
             + pane_plot
             + value.filter_map(Value::as_str).map(str::len).sum::<usize>()
+    }
+}
+
+/// All but the output, which is drawn on a screen.
+fn texts_in(event: &mut RunEvent) -> Vec<&mut String> {
+    match event {
+        RunEvent::Value { data } => data
+            .values_mut()
+            .filter_map(|value| if let Value::String(text) = value { Some(text) } else { None })
+            .collect(),
+        RunEvent::Finished { outcome: RunOutcome::Raised { error } } => error.texts().collect(),
+        _ => Vec::new(),
     }
 }
 

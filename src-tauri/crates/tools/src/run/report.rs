@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
-use session::{Changes, Error, ErrorCode, Image, Outcome, RunOutcome, Shapes};
+use session::{Changes, Error, ErrorCode, Image, Outcome, RunOutcome, Shapes, Source};
 use toolkit::budget::{fit, size};
-use toolkit::text::{cut_middle, strip_ansi};
+use toolkit::text::cut_middle;
 use toolkit::{Answer, Note, images};
 
 use super::transcript::{PLOTS_PER_RESULT, STREAMS};
@@ -23,6 +23,9 @@ const RUNNING: &str = "The code is still running. Do not send it again: wait wit
     positron_output, or stop it with positron_interrupt.";
 const RELOADED: &str = "Positron was reloaded during the run. Later output, the value and any \
     error come from the console's history, which may lack some. For a plot, use positron_plot.";
+const GAP: &str = "Some output was not kept: it was too much, came too fast, or the disk is full.";
+const CHILDREN: &str = "Positron's interrupt can also reach child processes of the session, such \
+    as a job or a process pool of the user's.";
 const CUT: &str =
     "The answer was cut. Ask for a smaller part, or use positron_table_query for a table.";
 
@@ -119,6 +122,7 @@ impl PlotItem {
 impl Run {
     /// The whole run: both ends of its output, and its last plots.
     pub async fn report(&self, budget: usize) -> Answer<Report> {
+        self.update(|state| state.transcript.settle());
         let (report, plots, pane_plot) = {
             let state = self.state.borrow();
             let transcript = &state.transcript;
@@ -126,10 +130,10 @@ impl Run {
                 transcript.plots().rev().take(PLOTS_PER_RESULT).cloned().collect();
             plots.reverse();
             let left_out = transcript.plot_count() - plots.len();
-            let [stdout, stderr] = STREAMS.map(|stream| transcript.excerpt(stream, budget));
+            let [stdout, stderr] = STREAMS.map(|stream| transcript.ends(stream, budget));
             let items = plots.len() + usize::from(state.pane_plot.is_some());
             let report = fit(budget.saturating_sub(items * BYTES_PER_PLOT_ITEM), |allowance| {
-                let is_cut = stdout.total.max(stderr.total) > allowance;
+                let is_cut = stdout.bytes().max(stderr.bytes()) > allowance;
                 let output = [stdout.cut(allowance), stderr.cut(allowance)];
                 let mut report = self.render(&state, output, is_cut, allowance);
                 match &state.lost_contact {
@@ -155,6 +159,7 @@ impl Run {
 
     /// The output from `offset` on, as far as it fits.
     pub async fn report_page(&self, offset: usize, budget: usize) -> Answer<Report> {
+        self.update(|state| state.transcript.settle());
         let (report, plots, pane_plot) = {
             let state = self.state.borrow();
             let end = state.transcript.end_offset();
@@ -236,11 +241,19 @@ impl Run {
                 Note::add(&mut note, cut_middle(why, allowance.max(200)));
             }
         }
-        if state.transcript.has_gap {
-            Note::add(&mut note, "Some output was not kept: it was too much, or the disk is full.");
+        if state.transcript.has_gap() {
+            Note::add(&mut note, GAP);
         }
         if state.was_reloaded {
             Note::add(&mut note, RELOADED);
+        }
+        let is_python = self.session.runtime.language == "python";
+        if state.started
+            && state.was_interrupted
+            && is_python
+            && self.session.source == Source::Positron
+        {
+            Note::add(&mut note, CHILDREN);
         }
         match status {
             Status::Queued => Note::add(&mut note, QUEUED),
@@ -257,7 +270,7 @@ impl Run {
             mode: self.mode,
             silent,
             visible,
-            output_truncated: cutter.has_cut || state.transcript.has_gap || state.was_reloaded,
+            output_truncated: cutter.has_cut || state.transcript.has_gap() || state.was_reloaded,
             elapsed_ms: elapsed.as_millis() as u64,
             next_offset: None,
             plots_omitted: None,
@@ -267,7 +280,7 @@ impl Run {
 
     fn error(&self, state: &State, code: ErrorCode, cutter: &mut Cutter) -> Failure {
         let (name, message) = match state.outcome.as_ref().map(|(outcome, _)| outcome) {
-            Some(RunOutcome::Raised { error }) => {
+            Some(RunOutcome::Raised { error }) if code == ErrorCode::CodeFailed => {
                 let name = if error.name.is_empty() { "Error" } else { &error.name };
                 let frames = Some(&error.traceback).filter(|frames| !frames.is_empty());
                 return Failure {
@@ -281,23 +294,14 @@ impl Run {
             _ if code == ErrorCode::TimedOut => {
                 ("ExecutionTimeoutError".to_owned(), self.timeout_message(state))
             }
-            _ => (
-                "Interrupted".to_owned(),
-                "The code was interrupted. What it did until then stays done.".to_owned(),
-            ),
+            _ => ("Interrupted".to_owned(), format!("The code {}.", fate_after_interrupt(state))),
         };
         let message = cut_middle(&message, cutter.allowance.max(400)).into();
         Failure { code, name, message, traceback: None }
     }
 
     fn timeout_message(&self, state: &State) -> String {
-        let fate = match (state.started, &state.outcome) {
-            (false, None) => {
-                "was not yet reported as started; it may still run, or may have run, and will be interrupted"
-            }
-            (true, None) => "has not yet obeyed the interrupt; it may still be running",
-            _ => "was interrupted; what it did until then stays done",
-        };
+        let fate = fate_after_interrupt(state);
         format!(
             "After {} ms the code {fate}. For a long job use positron_execute with on_timeout \
              \"continue\". If the code asks for input, a prompt may have been waiting in the console.",
@@ -331,6 +335,26 @@ impl Report {
     }
 }
 
+fn fate_after_interrupt(state: &State) -> String {
+    match state.outcome.as_ref().map(|(outcome, _)| outcome) {
+        None if state.started => "has not yet obeyed the interrupt; it may still be running".into(),
+        None => "was not yet reported as started; it may still run, or may have run, and will be \
+                 interrupted"
+            .into(),
+        Some(RunOutcome::Success) => "was sent an interrupt, yet ran on to its end; it may have \
+                                      caught the interrupt and skipped work"
+            .into(),
+        Some(RunOutcome::Raised { error }) => {
+            format!(
+                "was interrupted, and raised {}: {}",
+                error.name,
+                cut_middle(&error.message, 200)
+            )
+        }
+        Some(_) => "was interrupted; what it did until then stays done".into(),
+    }
+}
+
 fn how_to_read_the_rest(is_cut: bool, plots_left_out: usize) -> String {
     let what = match (is_cut, plots_left_out) {
         (_, 0) => "The output was cut.".to_owned(),
@@ -348,9 +372,8 @@ struct Cutter {
 
 impl Cutter {
     fn text(&mut self, text: &str) -> String {
-        let text = strip_ansi(text);
         self.has_cut |= text.len() > self.allowance;
-        cut_middle(&text, self.allowance).into()
+        cut_middle(text, self.allowance).into()
     }
 
     fn value(&mut self, value: &Value) -> Value {

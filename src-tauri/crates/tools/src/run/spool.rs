@@ -6,11 +6,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use session::{RUN_HEAD_BYTES, RUN_TAIL_BYTES};
 
-const MOST_IN_MEMORY: usize = 128 << 10;
-/// The backends keep less than this of a flood, so its tail has room.
-const MOST_IN_FILE: usize = RUN_HEAD_BYTES + 4 * RUN_TAIL_BYTES;
+const MAX_IN_MEMORY: usize = 128 << 10;
 
 #[derive(Default)]
 pub struct Spool {
@@ -27,16 +24,20 @@ impl Spool {
         Self { folder: folder.to_owned(), ..Self::default() }
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub fn len(&self) -> usize {
         self.first.len() + self.file_bytes + self.last.len()
     }
 
     /// False if there is no room, and then nothing is added.
     pub fn append(&mut self, text: &str) -> bool {
-        if !self.last.is_empty() || self.file_bytes + text.len() > MOST_IN_FILE {
+        if !self.last.is_empty() {
             return false;
         }
-        if self.file.is_none() && self.first.len() + text.len() <= MOST_IN_MEMORY {
+        if self.file.is_none() && self.first.len() + text.len() <= MAX_IN_MEMORY {
             self.first.extend(text.as_bytes());
             return true;
         }
@@ -61,7 +62,7 @@ impl Spool {
     /// The whole characters in `range`, and how many of its bytes lie before the end of the last.
     pub fn read(&self, range: Range<usize>) -> (String, usize) {
         let Ok(bytes) = self.bytes(&range) else {
-            return ("[… this output could not be read back …]".to_owned(), range.len());
+            return ("[... this output could not be read back ...]".to_owned(), range.len());
         };
         let partial = bytes.iter().take_while(|byte| *byte & 0xC0 == 0x80).count();
         let text = bytes[partial..].utf8_chunks().next().map_or("", |chunk| chunk.valid());
@@ -99,10 +100,10 @@ mod tests {
     fn long_text_goes_to_a_private_file_that_cannot_be_left_behind() {
         let folder = tempfile::tempdir().unwrap();
         let mut spool = Spool::new(folder.path());
-        assert!(spool.append(&"a".repeat(MOST_IN_MEMORY)) && spool.append("bb"));
+        assert!(spool.append(&"a".repeat(MAX_IN_MEMORY)) && spool.append("bb"));
         spool.append_in_memory("cc");
 
-        assert_eq!(spool.read(MOST_IN_MEMORY - 1..spool.len() - 1), ("abbc".to_owned(), 4));
+        assert_eq!(spool.read(MAX_IN_MEMORY - 1..spool.len() - 1), ("abbc".to_owned(), 4));
         let metadata = spool.file.unwrap().into_inner().metadata().unwrap();
         assert_eq!(metadata.len(), 2);
         #[cfg(unix)]

@@ -1,59 +1,41 @@
 //! Everything that a run printed and drew, in order, to be read whole or page by page.
 //!
-//! An offset counts the bytes of text before it, and one for each plot.
+//! An offset counts the bytes of text before it, and one for each plot. A line that is being
+//! redrawn has no offset yet: it follows the last page, and is read again with the next.
 
 use std::ops::Range;
 use std::path::Path;
 
-use anstream::adapter::StripBytes;
-use session::{Image, Stream};
+use session::{Image, RUN_HEAD_BYTES, RUN_PLOTS, RUN_TAIL_BYTES, RunEvent, Stream};
+use toolkit::HeadTail;
+use toolkit::plots::Plots;
+use toolkit::screen::{Screen, Scrollback};
+use toolkit::text::cut_middle;
 
 use super::spool::Spool;
-use toolkit::text::join_ends;
 
 /// Small enough that a full disk still leaves the start of one huge write.
 const BYTES_PER_WRITE: usize = 32 << 10;
-const OVERFLOW_TAIL_BYTES: usize = 64 << 10;
-const MOST_PIECES: usize = 200_000;
-const MOST_PLOT_BYTES: usize = 24 << 20;
+const MAX_PIECES: usize = 200_000;
 pub const PLOTS_PER_RESULT: usize = 4;
 pub const STREAMS: [Stream; 2] = [Stream::Stdout, Stream::Stderr];
 
-pub struct Transcript {
+pub struct Transcript(Screen<Log>);
+
+struct Log {
     text: Spool,
-    /// For each stream, once the spool has refused a write.
-    overflow: Option<[Overflow; 2]>,
     pieces: Vec<Piece>,
-    plots: Vec<Plot>,
-    /// An escape sequence may be split between two writes.
-    strippers: [StripBytes; 2],
-    /// Some output is gone for good: it was too much, or the disk was full.
-    pub has_gap: bool,
+    /// For each stream, once there is no more room. They are added when the run ends.
+    tails: Option<[HeadTail; 2]>,
+    plots: Plots,
+    end_offset: usize,
+    has_gap: bool,
 }
 
-#[derive(Default)]
-struct Overflow {
-    dropped_characters: u64,
-    tail: String,
-}
-
-enum Piece {
-    Text(Stream, Range<usize>),
-    Plot(usize),
-}
-
-struct Plot {
-    /// Dropped, oldest first, when the plots grow too large.
-    image: Option<Image>,
-    display_id: Option<String>,
-}
-
-/// The two ends of one stream.
-#[derive(Default)]
-pub struct Excerpt {
-    head: String,
-    tail: String,
-    pub total: usize,
+struct Piece {
+    stream: Stream,
+    offset: usize,
+    in_spool: Range<usize>,
 }
 
 #[derive(Default)]
@@ -66,86 +48,44 @@ pub struct Page<'a> {
 
 impl Transcript {
     pub fn new(folder: &Path) -> Self {
-        Self {
-            text: Spool::new(folder),
-            overflow: None,
-            pieces: Vec::new(),
-            plots: Vec::new(),
-            strippers: Default::default(),
-            has_gap: false,
-        }
+        Self(Screen::new(Log::new(folder, 0)))
     }
 
-    pub fn write(&mut self, stream: Stream, text: &str) {
-        let stripped = self.strippers[stream as usize].strip_next(text.as_bytes());
-        let stripped = stripped.collect::<Vec<_>>().concat();
-        let mut rest = &*String::from_utf8_lossy(&stripped);
-        while !rest.is_empty() && self.overflow.is_none() && self.pieces.len() < MOST_PIECES {
-            let (chunk, later) = rest.split_at(rest.floor_char_boundary(BYTES_PER_WRITE));
-            if !self.text.append(chunk) {
-                break;
+    /// Takes every event of the run, and keeps its text and its plots.
+    pub fn take(&mut self, event: &RunEvent) {
+        self.0.show(event);
+        let log = &mut self.0.scrollback;
+        match event {
+            RunEvent::Skipped { .. } | RunEvent::OutputLost => log.has_gap = true,
+            RunEvent::Plot { image, display_id } => {
+                let is_new = log.plots.add(image.clone(), display_id.clone(), log.end_offset);
+                log.end_offset += usize::from(is_new);
             }
-            self.note_text(stream, chunk.len());
-            rest = later;
-        }
-        if !rest.is_empty() {
-            self.has_gap |= self.overflow.get_or_insert_default()[stream as usize].push(rest);
+            RunEvent::Finished { .. } => log.add_tails(),
+            _ => {}
         }
     }
 
-    pub fn skip(&mut self, stream: Stream, characters: u64) {
-        self.strippers[stream as usize] = StripBytes::new();
-        self.write(stream, &gap(characters));
-        self.has_gap = true;
+    /// Call it before reading a run that may still go on.
+    pub fn settle(&mut self) {
+        self.0.settle();
     }
 
-    /// Adds the ends of the streams that found no room.
-    pub fn close(&mut self) {
-        let overflow = self.overflow.take().into_iter().flatten();
-        for (stream, Overflow { dropped_characters, tail }) in STREAMS.into_iter().zip(overflow) {
-            let text = if dropped_characters > 0 { gap(dropped_characters) + &tail } else { tail };
-            self.text.append_in_memory(&text);
-            self.note_text(stream, text.len());
-        }
-    }
-
-    fn note_text(&mut self, stream: Stream, bytes: usize) {
-        let end = self.text.len();
-        match self.pieces.last_mut() {
-            Some(Piece::Text(last, earlier)) if *last == stream => earlier.end = end,
-            _ => self.pieces.push(Piece::Text(stream, end - bytes..end)),
-        }
-    }
-
-    pub fn add_plot(&mut self, image: Image, display_id: Option<String>) {
-        let is_same = |plot: &&mut Plot| display_id.is_some() && plot.display_id == display_id;
-        if let Some(plot) = self.plots.iter_mut().find(is_same) {
-            plot.image = Some(image);
-        } else {
-            self.pieces.push(Piece::Plot(self.plots.len()));
-            self.plots.push(Plot { image: Some(image), display_id });
-        }
-        let mut newer_bytes = 0;
-        for plot in self.plots.iter_mut().rev() {
-            let bytes = plot.image.as_ref().map_or(0, |image| image.data.len());
-            if newer_bytes > 0 && newer_bytes + bytes > MOST_PLOT_BYTES {
-                plot.image = None;
-                self.has_gap = true;
-            }
-            newer_bytes += bytes;
-        }
+    /// Some output is gone for good.
+    pub fn has_gap(&self) -> bool {
+        self.log().has_gap || self.log().plots.dropped() > 0
     }
 
     pub fn end_offset(&self) -> usize {
-        self.text.len() + self.plots.len()
+        self.log().end_offset
     }
 
     pub fn plot_count(&self) -> usize {
-        self.plots.len()
+        self.log().plots.kept().len() + self.log().plots.dropped()
     }
 
     pub fn plots(&self) -> impl DoubleEndedIterator<Item = &Image> {
-        self.plots.iter().filter_map(|plot| plot.image.as_ref())
+        self.log().plots.kept().iter().map(|plot| &plot.image)
     }
 
     pub fn last_plot(&self) -> Option<&Image> {
@@ -153,166 +93,203 @@ impl Transcript {
     }
 
     pub fn bytes_kept(&self) -> usize {
-        self.text.len() + self.plots().map(|image| image.data.len()).sum::<usize>()
+        self.log().text.len() + self.log().plots.bytes()
     }
 
     /// Up to `bytes` from each end of a stream.
-    pub fn excerpt(&self, stream: Stream, bytes: usize) -> Excerpt {
-        let ranges = self.pieces.iter().filter_map(|piece| match piece {
-            Piece::Text(of, range) if *of == stream => Some(range.clone()),
-            _ => None,
-        });
-        let total: usize = ranges.clone().map(|range| range.len()).sum();
-        let part = |wanted: Range<usize>| {
-            let mut start = 0;
-            let overlaps = ranges.clone().filter_map(|range| {
-                let skip = wanted.start.saturating_sub(start);
-                let take = wanted.end.saturating_sub(start).min(range.len());
-                start += range.len();
-                (skip < take).then(|| self.text.read(range.start + skip..range.start + take))
-            });
-            overlaps.map(|(text, _)| text).collect()
-        };
-        let tail = if total > bytes / 2 {
-            part(total.saturating_sub(bytes)..total)
-        } else {
-            String::new()
-        };
-        Excerpt { head: part(0..bytes), tail, total }
+    pub fn ends(&self, stream: Stream, bytes: usize) -> HeadTail {
+        let mut ends = HeadTail::new(bytes, bytes);
+        for piece in self.log().pieces.iter().filter(|piece| piece.stream == stream) {
+            ends.push(&self.log().text.read(piece.in_spool.clone()).0);
+        }
+        ends.push(&self.0.live(stream));
+        ends
     }
 
     /// What follows `offset`, up to `bytes` of text and a few plots.
     pub fn page(&self, offset: usize, bytes: usize) -> Page<'_> {
-        let mut page = Page { next_offset: offset.min(self.end_offset()), ..Page::default() };
-        let mut start = 0;
-        for piece in &self.pieces {
-            let length = if let Piece::Text(_, range) = piece { range.len() } else { 1 };
-            let skip = page.next_offset - start;
-            match piece {
-                _ if skip >= length => {}
-                Piece::Plot(_) if page.plots.len() == PLOTS_PER_RESULT => break,
-                Piece::Plot(index) => {
-                    page.plots.extend(&self.plots[*index].image);
-                    page.next_offset += 1;
-                }
-                Piece::Text(stream, range) => {
-                    let room = bytes.saturating_sub(page.stdout.len() + page.stderr.len());
-                    let from = range.start + skip;
-                    let (text, consumed) = self.text.read(from..range.end.min(from + room));
-                    match stream {
-                        Stream::Stdout => page.stdout += &text,
-                        Stream::Stderr => page.stderr += &text,
-                    }
-                    page.next_offset += consumed;
-                    if skip + consumed < length {
-                        break;
-                    }
-                }
+        let log = self.log();
+        let plots = log.plots.kept().iter().filter(|plot| plot.offset >= offset);
+        let mut end = plots.clone().nth(PLOTS_PER_RESULT).map_or(log.end_offset, |it| it.offset);
+        let (mut texts, mut room) = ([String::new(), String::new()], bytes);
+        let first = log.pieces.partition_point(|piece| piece.end_offset() <= offset);
+        for piece in &log.pieces[first..] {
+            if piece.offset >= end {
+                break;
             }
-            start += length;
+            let start = offset.max(piece.offset);
+            let from = piece.in_spool.start + (start - piece.offset);
+            let (text, consumed) = log.text.read(from..piece.in_spool.end.min(from + room));
+            texts[piece.stream as usize] += &text;
+            room -= consumed;
+            if start + consumed < piece.end_offset() {
+                end = start + consumed;
+            }
         }
-        page
+        if end == log.end_offset {
+            for stream in STREAMS {
+                texts[stream as usize] += &cut_middle(&self.0.live(stream), bytes / 2);
+            }
+        }
+        let plots = plots.take_while(|plot| plot.offset < end).map(|plot| &plot.image).collect();
+        let [stdout, stderr] = texts;
+        Page { stdout, stderr, plots, next_offset: end }
+    }
+
+    fn log(&self) -> &Log {
+        &self.0.scrollback
     }
 }
 
-fn gap(characters: u64) -> String {
-    format!("\n[… {characters} characters were not kept …]\n")
-}
-
-impl Overflow {
-    /// True if earlier text had to go.
-    fn push(&mut self, text: &str) -> bool {
-        self.tail += text;
-        if self.tail.len() <= 2 * OVERFLOW_TAIL_BYTES {
-            return false;
-        }
-        let start = self.tail.ceil_char_boundary(self.tail.len() - OVERFLOW_TAIL_BYTES);
-        self.dropped_characters += self.tail[..start].chars().count() as u64;
-        self.tail = self.tail[start..].to_owned();
-        true
+impl Piece {
+    fn end_offset(&self) -> usize {
+        self.offset + self.in_spool.len()
     }
 }
 
-impl Excerpt {
-    /// `keep` is at most the size that the excerpt was taken with.
-    pub fn cut(&self, keep: usize) -> String {
-        if self.total <= keep {
-            return self.head.clone();
+impl Log {
+    fn new(folder: &Path, end_offset: usize) -> Self {
+        let (text, plots) = (Spool::new(folder), Plots::new(RUN_PLOTS));
+        Self { text, pieces: Vec::new(), tails: None, plots, end_offset, has_gap: false }
+    }
+
+    fn has_room(&self) -> bool {
+        self.tails.is_none() && self.text.len() < RUN_HEAD_BYTES && self.pieces.len() < MAX_PIECES
+    }
+
+    fn add_tails(&mut self) {
+        for (stream, tail) in STREAMS.into_iter().zip(self.tails.take().into_iter().flatten()) {
+            let text = tail.to_string();
+            if !self.text.append(&text) {
+                self.text.append_in_memory(&text);
+            }
+            self.note_text(stream, text.len());
         }
-        let tail = if self.tail.is_empty() { &self.head } else { &self.tail };
-        join_ends(&self.head, tail, self.total, keep)
+    }
+
+    fn note_text(&mut self, stream: Stream, bytes: usize) {
+        let (offset, end) = (self.end_offset, self.text.len());
+        match self.pieces.last_mut() {
+            // Short enough to be read at once.
+            Some(last)
+                if (last.stream, last.end_offset()) == (stream, offset)
+                    && last.in_spool.len() < BYTES_PER_WRITE =>
+            {
+                last.in_spool.end = end;
+            }
+            _ => self.pieces.push(Piece { stream, offset, in_spool: end - bytes..end }),
+        }
+        self.end_offset += bytes;
+    }
+}
+
+impl Scrollback for Log {
+    fn append(&mut self, stream: Stream, mut text: &str) {
+        while !text.is_empty() && self.has_room() {
+            let (part, rest) = text.split_at(text.floor_char_boundary(BYTES_PER_WRITE));
+            if !self.text.append(part) {
+                break;
+            }
+            self.note_text(stream, part.len());
+            text = rest;
+        }
+        if !text.is_empty() {
+            let tails =
+                self.tails.get_or_insert_with(|| STREAMS.map(|_| HeadTail::new(0, RUN_TAIL_BYTES)));
+            tails[stream as usize].push(text);
+            self.has_gap |= tails[stream as usize].bytes_left_out() > 0;
+        }
+    }
+
+    /// Offsets go on counting, so one that was given out now leads to what came after the clear.
+    fn clear(&mut self) {
+        *self = Self::new(self.text.folder(), self.end_offset);
     }
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use session::RunOutcome;
 
     use super::*;
-    use toolkit::text::cut_middle;
 
-    fn plot(number: usize) -> Image {
-        Image { mime_type: "image/png".into(), data: number.to_string() }
+    const FINISHED: RunEvent = RunEvent::Finished { outcome: RunOutcome::Success };
+
+    fn output(stream: Stream, text: &str) -> RunEvent {
+        RunEvent::Output { stream, text: text.to_owned() }
     }
 
-    #[test]
-    fn an_escape_split_between_writes_is_stripped() {
-        let mut transcript = Transcript::new(&std::env::temp_dir());
-        transcript.write(Stream::Stdout, "a\x1b[3");
-        transcript.write(Stream::Stderr, "warning");
-        transcript.write(Stream::Stdout, "1mb");
-        let page = transcript.page(0, 100);
-        assert_eq!((page.stdout.as_str(), page.stderr.as_str()), ("ab", "warning"));
+    fn plot(number: usize) -> RunEvent {
+        let image = Image { mime_type: "image/png".into(), data: number.to_string() };
+        RunEvent::Plot { image, display_id: None }
     }
 
     #[test]
     fn with_no_room_on_disk_it_keeps_both_ends_and_counts_the_rest() {
         let mut transcript = Transcript::new(Path::new("/no/such/folder"));
-        let text = format!("first {} last", "x".repeat(1_000_000));
-        transcript.write(Stream::Stdout, &text);
-        transcript.write(Stream::Stderr, "warning");
-        transcript.close();
+        let text = format!("first {} last", "x".repeat(2 * RUN_TAIL_BYTES));
+        for event in [output(Stream::Stdout, &text), output(Stream::Stderr, "warning"), FINISHED] {
+            transcript.take(&event);
+        }
 
         let page = transcript.page(0, text.len());
-        let (head, tail) = (&text[..128 << 10], &text[text.len() - OVERFLOW_TAIL_BYTES..]);
-        let gap = gap((text.len() - head.len() - tail.len()) as u64);
-        assert!(page.stdout == format!("{head}{gap}{tail}"));
-        assert_eq!((page.stderr.as_str(), transcript.has_gap), ("warning", true));
+        let (head, tail) = (&text[..128 << 10], &text[text.len() - RUN_TAIL_BYTES..]);
+        let left_out = text.len() - head.len() - tail.len();
+        assert!(page.stdout == format!("{head}\n[... {left_out} characters left out ...]\n{tail}"));
+        assert_eq!((page.stderr.as_str(), transcript.has_gap()), ("warning", true));
+        assert_eq!(transcript.ends(Stream::Stdout, 20).cut(20), cut_middle(&text, 20));
+    }
+
+    #[test]
+    fn endless_plots_take_bounded_room_and_paging_finds_the_newest() {
+        let mut transcript = Transcript::new(&std::env::temp_dir());
+        (0..3 * RUN_PLOTS).for_each(|number| transcript.take(&plot(number)));
+
+        assert_eq!((transcript.plots().count(), transcript.has_gap()), (RUN_PLOTS, true));
+        let page = transcript.page(0, 100);
+        assert_eq!(page.plots[0].data, (2 * RUN_PLOTS).to_string());
+        assert_eq!(page.next_offset, 2 * RUN_PLOTS + PLOTS_PER_RESULT);
     }
 
     proptest! {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn pages_and_excerpts_agree_with_what_was_written(
-            writes in prop::collection::vec((0..3usize, "[aé😀\n]{0,30}"), 0..30),
+        fn pages_read_during_a_run_add_up_to_what_was_written(
+            writes in prop::collection::vec((0..3usize, "[aé😀\n]{0,30}", any::<bool>()), 0..30),
             bytes in 4..80usize,
         ) {
             let mut transcript = Transcript::new(&std::env::temp_dir());
             let (mut written, mut drawn) = ([String::new(), String::new()], Vec::new());
-            for (kind, text) in writes {
-                if let Some(stream) = STREAMS.get(kind) {
-                    transcript.write(*stream, &text);
-                    written[kind] += &text;
-                } else {
-                    drawn.push(plot(drawn.len()));
-                    transcript.add_plot(plot(drawn.len() - 1), None);
-                }
-            }
-
-            let (mut read, mut seen, mut offset) = ([String::new(), String::new()], Vec::new(), 0);
-            while offset < transcript.end_offset() {
+            let (mut read, mut seen, mut offset) = (written.clone(), Vec::new(), 0);
+            let mut read_page = |transcript: &mut Transcript| {
+                transcript.settle();
                 let page = transcript.page(offset, bytes);
-                prop_assert!(page.next_offset > offset && page.stdout.len() + page.stderr.len() <= bytes);
+                assert!(page.stdout.len() + page.stderr.len() <= bytes);
                 read[0] += &page.stdout;
                 read[1] += &page.stderr;
-                seen.extend(page.plots.into_iter().cloned());
-                offset = page.next_offset;
+                seen.extend(page.plots.iter().map(|image| image.data.clone()));
+                std::mem::replace(&mut offset, page.next_offset) < page.next_offset
+            };
+            for (kind, text, is_read) in writes {
+                if let Some(stream) = STREAMS.get(kind) {
+                    transcript.take(&output(*stream, &text));
+                    written[kind] += &text;
+                } else {
+                    transcript.take(&plot(drawn.len()));
+                    drawn.push(drawn.len().to_string());
+                }
+                if is_read {
+                    read_page(&mut transcript);
+                }
             }
-            prop_assert_eq!((&read, seen), (&written, drawn));
+            transcript.take(&FINISHED);
+            while read_page(&mut transcript) {}
 
-            let excerpt = transcript.excerpt(Stream::Stdout, 80);
-            prop_assert_eq!(excerpt.cut(bytes), cut_middle(&written[0], bytes));
+            prop_assert_eq!((&read, seen), (&written, drawn));
+            let ends = transcript.ends(Stream::Stdout, 80);
+            prop_assert_eq!(ends.cut(bytes), cut_middle(&written[0], bytes));
         }
     }
 }

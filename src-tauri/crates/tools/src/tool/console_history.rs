@@ -1,15 +1,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use session::{CodeError, HistoryEntry, Result};
+use session::{CodeError, HistoryEntry, MAX_HISTORY_ENTRIES, Result};
 use toolkit::budget::{fit, size};
-use toolkit::text::{cut_middle, strip_ansi};
+use toolkit::screen;
+use toolkit::text::{cut_middle, has_cut, strip_ansi};
 use toolkit::{Answer, Reads, Tool, default};
 
 use crate::call::SessionCall;
 
-/// How far back a search looks.
-const SEARCHED_ENTRIES: usize = 1000;
 /// Rather than cut a text below this, we leave older entries out.
 const SHORTEST_USEFUL_TEXT: usize = 600;
 
@@ -44,10 +43,13 @@ impl Reads<SessionCall> for ConsoleHistory {
     async fn run(self, call: &SessionCall) -> Result<Answer<History>> {
         let Self { max_entries, search, errors_only } = self;
         let session = call.session().await?;
-        let depth = if search.is_some() || errors_only { SEARCHED_ENTRIES } else { max_entries };
+        let depth = if search.is_some() || errors_only { MAX_HISTORY_ENTRIES } else { max_entries };
         let mut entries = call.within_timeout(|_| session.history(depth)).await?;
-        let has_unsearched = entries.len() >= SEARCHED_ENTRIES;
-        entries.iter_mut().flat_map(texts).for_each(|text| *text = strip_ansi(text));
+        let has_unsearched = entries.len() >= MAX_HISTORY_ENTRIES;
+        for entry in &mut entries {
+            entry.output = screen::render(&entry.output);
+            texts(entry).for_each(|text| *text = strip_ansi(text));
+        }
         let search = search.map(|text| text.to_lowercase());
         entries.retain_mut(|entry| {
             (!errors_only || entry.error.is_some())
@@ -67,7 +69,7 @@ impl Reads<SessionCall> for ConsoleHistory {
             if has_unsearched && entries.len() < max_entries && !history.truncated {
                 history.truncated = true;
                 history.note =
-                    Some(format!("Only the last {SEARCHED_ENTRIES} entries were searched."));
+                    Some(format!("Only the last {MAX_HISTORY_ENTRIES} entries were searched."));
             }
             history
         });
@@ -78,7 +80,7 @@ impl Reads<SessionCall> for ConsoleHistory {
 fn render(entries: &[HistoryEntry], left_out: usize, allowance: usize) -> History {
     let mut truncated = left_out > 0;
     let mut cut = |text: &str| {
-        truncated |= text.len() > allowance;
+        truncated |= text.len() > allowance || has_cut(text);
         cut_middle(text, allowance).into_owned()
     };
     let shown = entries[left_out..].iter().map(|entry| HistoryEntry {
@@ -97,8 +99,6 @@ fn render(entries: &[HistoryEntry], left_out: usize, allowance: usize) -> Histor
 }
 
 fn texts(entry: &mut HistoryEntry) -> impl Iterator<Item = &mut String> {
-    let of_error = entry.error.iter_mut().flat_map(|error| {
-        [&mut error.name, &mut error.message].into_iter().chain(&mut error.traceback)
-    });
+    let of_error = entry.error.iter_mut().flat_map(CodeError::texts);
     [&mut entry.input, &mut entry.output].into_iter().chain(of_error)
 }
