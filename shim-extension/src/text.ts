@@ -3,8 +3,9 @@ export function cutMiddle(text: string, limit: number): string {
   if (text.length <= limit) return text;
   const headEnd = characterStart(text, Math.ceil(limit / 2));
   const tailStart = characterStart(text, text.length - Math.floor(limit / 2));
-  const note = `\n[${countCharacters(text.slice(headEnd, tailStart))} characters left out]\n`;
-  return text.slice(0, headEnd) + note + text.slice(tailStart);
+  const count = countCharacters(text.slice(headEnd, tailStart));
+  // The app reads this marker, and writes the same.
+  return `${text.slice(0, headEnd)}\n[... ${count} characters left out ...]\n${text.slice(tailStart)}`;
 }
 
 /** `index`, or one less if it would split a surrogate pair. */

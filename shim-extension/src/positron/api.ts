@@ -74,6 +74,8 @@ export interface RuntimeSession {
 export interface RuntimeMessage {
   type: string;
   target_name?: string;
+  /** Of `clear_output`. */
+  wait?: boolean;
   data?: {
     method?: string;
     params?: { input_prompt?: string; pre_render?: { data?: string } | null };

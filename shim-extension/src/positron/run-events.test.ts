@@ -88,15 +88,33 @@ test("while the link is congested nothing is sent, and little is kept", (context
   assert.deepEqual([textOf(sent, "stdout").length, sent.at(-1)], [5000, FINISHED]);
 });
 
-test("of too many plots the first and the last are sent, and the others are counted", () => {
-  const { sent, events } = record({ firstPlots: 2, lastPlots: 2, plotBytes: 5 });
+test("of plots that cannot be sent yet the newest are kept, and the others are counted", () => {
+  const { sent, sink, events } = record({ plots: 2, plotBytes: 5 });
   for (const data of ["1", "too large", "2", "3", "4", "5", "6"]) {
+    sink.isCongested = data > "2";
     events.plot({ mime_type: "image/png", data });
   }
+  sink.isCongested = false;
   events.finish(SUCCESS);
   const plots = sent.flatMap((event) => (event.kind === "plot" ? [event.image.data] : []));
   assert.deepEqual(plots, ["1", "2", "5", "6"]);
   assert.match(textOf(sent, "stderr"), /\[3 plots left out/);
+});
+
+test("redraws and cleared frames are no flood", (context) => {
+  context.mock.timers.enable({ apis: ["setTimeout"] });
+  const { sent, events } = record({ headBytes: 20, tailBytes: 5 });
+  for (let n = 0; n < 50; n++) {
+    events.write("stderr", "\r[====  ]");
+    context.mock.timers.tick(1000);
+  }
+  for (let n = 0; n < 50; n++) {
+    events.add({ kind: "clear", wait: true });
+    events.write("stdout", "a frame\n");
+  }
+  events.finish(SUCCESS);
+  assert.equal(textOf(sent, "stderr"), "\r[====  ]".repeat(50));
+  assert.equal(textOf(sent, "stdout"), "a frame\n".repeat(50));
 });
 
 test("a plot in several formats is one plot, with its type and without its caption", async () => {

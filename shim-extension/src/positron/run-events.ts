@@ -1,4 +1,10 @@
-import { MAX_MESSAGE_BYTES, RUN_HEAD_BYTES, RUN_TAIL_BYTES } from "../protocol.ts";
+import {
+  MAX_MESSAGE_BYTES,
+  RUN_HEAD_BYTES,
+  RUN_PLOT_BYTES,
+  RUN_PLOTS,
+  RUN_TAIL_BYTES,
+} from "../protocol.ts";
 import type { Image, RunEvent, RunOutcome, Stream } from "../protocol.ts";
 import { characterStart } from "../text.ts";
 import { splitAtByte, Tail } from "./tail.ts";
@@ -8,15 +14,17 @@ export const LIMITS = {
   tailBytes: RUN_TAIL_BYTES,
   /** Unsent events. A run that switches streams faster than the app reads ends its head early. */
   backlog: 50_000,
-  /** The first plots are sent as they come, and the last ones when the run ends. */
-  firstPlots: 100,
-  firstPlotsBytes: 32 << 20,
-  lastPlots: 4,
+  /** Of unsent plots the newest are kept, as the app keeps the newest of all. */
+  plots: RUN_PLOTS,
+  allPlotBytes: RUN_PLOT_BYTES,
   plotBytes: MAX_MESSAGE_BYTES - (1 << 20),
 };
 
 const COALESCE_MS = 10;
 const EVENT_CHARACTERS = 1 << 18;
+/** Text that moves the cursor back, as a progress bar does. */
+// eslint-disable-next-line no-control-regex
+const REDRAW = /\r(?!\n)|\x08|\x1b\[\d*[AFG]/;
 
 export interface EventSink {
   readonly isCongested: boolean;
@@ -29,10 +37,9 @@ export class RunEvents {
   readonly #limits: typeof LIMITS;
   readonly #queue: RunEvent[] = [];
   readonly #tails = new Map<Stream, Tail>();
-  readonly #lastPlots: Image[] = [];
   #timer: NodeJS.Timeout | undefined;
   #headRoom: number;
-  #plots = { sent: 0, bytes: 0, leftOut: 0 };
+  #plotsLeftOut = 0;
   #isFinished = false;
 
   constructor(sink: EventSink, limits = LIMITS) {
@@ -58,44 +65,53 @@ export class RunEvents {
   }
 
   plot(image: Image): void {
-    const { firstPlots, firstPlotsBytes, lastPlots, plotBytes } = this.#limits;
-    const plots = this.#plots;
-    if (image.data.length > plotBytes) {
-      plots.leftOut++;
-    } else if (plots.sent < firstPlots && plots.bytes < firstPlotsBytes) {
-      plots.sent++;
-      plots.bytes += image.data.length;
-      this.add({ kind: "plot", image });
-    } else if (this.#lastPlots.push(image) > lastPlots) {
-      this.#lastPlots.shift();
-      plots.leftOut++;
-    }
+    this.add({ kind: "plot", image });
   }
 
   add(event: RunEvent): void {
     if (this.#isFinished) return;
     if ("image" in event && event.image.data.length > this.#limits.plotBytes) {
-      this.#plots.leftOut++;
+      this.#plotsLeftOut++;
       return;
     }
+    if (event.kind === "clear" && this.#queue.length >= this.#limits.backlog) return;
+    if (event.kind === "clear" && !this.#sink.isCongested) this.#endFlood();
     this.#queue.push(event);
     this.#flush();
+    if (event.kind === "plot") this.#dropOldPlots();
   }
 
   finish(outcome: RunOutcome): void {
     if (this.#isFinished) return;
-    for (const [stream, tail] of this.#tails) {
-      const { skipped, text } = tail.read();
-      if (skipped > 0) this.add({ kind: "skipped", stream, characters: skipped });
-      this.#queueText(stream, text);
-    }
-    for (const image of this.#lastPlots) this.add({ kind: "plot", image });
-    if (this.#plots.leftOut > 0) {
-      const note = `${this.#plots.leftOut} plots left out: too many or too large. Draw less at once.`;
+    this.#endFlood();
+    if (this.#plotsLeftOut > 0) {
+      const note = `${this.#plotsLeftOut} plots left out: too many or too large. Draw less at once.`;
       this.#queueText("stderr", `\n[${note}]\n`);
     }
     this.add({ kind: "finished", outcome });
     this.#isFinished = true;
+  }
+
+  #endFlood(): void {
+    for (const [stream, tail] of this.#tails) {
+      const { skipped, text } = tail.read();
+      if (skipped > 0) this.#queue.push({ kind: "skipped", stream, characters: skipped });
+      this.#queueText(stream, text);
+    }
+    this.#tails.clear();
+    this.#headRoom = this.#limits.headBytes;
+  }
+
+  #dropOldPlots(): void {
+    const plots = this.#queue.filter((event) => event.kind === "plot");
+    let bytes = 0;
+    for (const [newer, plot] of plots.reverse().entries()) {
+      bytes += plot.image.data.length;
+      if (newer >= this.#limits.plots || (newer > 0 && bytes > this.#limits.allPlotBytes)) {
+        this.#queue.splice(this.#queue.indexOf(plot), 1);
+        this.#plotsLeftOut++;
+      }
+    }
   }
 
   #queueText(stream: Stream, text: string): void {
@@ -129,6 +145,10 @@ export class RunEvents {
       if (this.#sink.isCongested) break;
       this.#sink.send(event);
       sent++;
+      // The app keeps only a bar's last state, so hours of redraws must not end the head.
+      if (event.kind === "output" && this.#headRoom > 0 && REDRAW.test(event.text)) {
+        this.#headRoom += Buffer.byteLength(event.text);
+      }
     }
     this.#queue.splice(0, sent);
     this.#flushSoon();

@@ -28,7 +28,7 @@ export class ConsoleRun extends Job {
   #session: Session | undefined;
   #pane: PaneWatch | undefined;
   #restoreArk: (() => Promise<void>) | undefined;
-  #listener: vscode.Disposable | undefined;
+  #listeners: (vscode.Disposable | undefined)[] = [];
   #unreported: NodeJS.Timeout | undefined;
   #outcome: RunOutcome = { kind: "success" };
   /** Positron may not call the observer again, so the session's next idle ends the run. */
@@ -66,6 +66,8 @@ export class ConsoleRun extends Job {
   protected sendInterrupt(): void {
     if (!this.#session) return;
     this.#mayBeUnobserved = true;
+    // Code can catch the interrupt and end as if all were well.
+    if (this.#outcome.kind === "success") this.#outcome = { kind: "interrupted" };
     this.#positron.runtime.interruptSession(this.#session.id).then(undefined, () => undefined);
   }
 
@@ -86,7 +88,15 @@ export class ConsoleRun extends Job {
   }
 
   #send(session: Session, request: RunRequest, switches: boolean): void {
-    this.#listener = session.onDidChangeState(() => this.#followState(session));
+    this.#listeners = [
+      session.onDidChangeState(() => this.#followState(session)),
+      // The observer is not told of this.
+      session.source.onDidReceiveRuntimeMessage?.(({ type, wait = false }) => {
+        if (type === "clear_output" && this.hasStarted && !this.hasEnded) {
+          this.#events.add({ kind: "clear", wait });
+        }
+      }),
+    ];
     this.#followState(session);
     session.expectOwnRun(request.code);
     // Without `allowIncomplete`, and `completenessVerified` for when it queues, Positron puts bad
@@ -207,7 +217,7 @@ export class ConsoleRun extends Job {
 
   #release(): void {
     clearInterval(this.#unreported);
-    this.#listener?.dispose();
+    for (const listener of this.#listeners) listener?.dispose();
     this.#pane?.dispose();
     this.markEnded();
   }
