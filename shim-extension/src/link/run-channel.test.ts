@@ -33,3 +33,16 @@ test("the app gets each event once and in order, whenever the link drops", () =>
   };
   fc.assert(fc.property(steps, check), { seed: 1 });
 });
+
+test("an app that was away for too much output is told of the gap, and gets the end", () => {
+  const heard: RunEvent[] = [];
+  const channel = new RunChannel("run", { isCongested: false, notify: () => undefined });
+  const text = "x".repeat(1 << 20);
+  for (let i = 0; i < 100; i++) channel.send({ kind: "output", stream: "stdout", text });
+  channel.send({ kind: "finished", outcome: { kind: "success" } });
+
+  const notify = ({ method, params }: ToApp) => method === "run/event" && heard.push(params.event);
+  channel.resume({ isCongested: false, notify }, 0);
+  assert.deepEqual([heard[0]?.kind, heard.at(-1)?.kind], ["output_lost", "finished"]);
+  assert.ok(heard.length > 32 && heard.length < 100);
+});
