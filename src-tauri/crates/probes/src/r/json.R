@@ -1,4 +1,4 @@
-# JSON in base R. Nothing here depends on the session's options or locale.
+# JSON in base R. Nothing here depends on the session's options or its character set.
 
 # Marks text that is JSON already, so that `to_json` passes it through.
 raw_json <- function(text) structure(text, class = "positron_codex_json")

@@ -3,14 +3,13 @@
 
 programs <- list()
 parked <- NULL
-session_jit_level <- 0L
+session <- NULL
 
 answer <- function(id, request) {
-  # Compiling our functions would cost more time than it saves, and all of it at once.
-  session_jit_level <<- compiler::enableJIT(0L)
-  on.exit(compiler::enableJIT(session_jit_level))
   parked <<- NULL
   suspendInterrupts({
+    session <<- switch_settings(OUR_SETTINGS)
+    on.exit(switch_settings(session))
     reply <- tryCatch(
       allowInterrupts(to_json(dispatch(from_json(request)))),
       positron_codex_failure = function(failure) to_json(list(error = unclass(failure))),
@@ -20,6 +19,25 @@ answer <- function(id, request) {
     parked <<- list(id = id, reply = json_as_ascii(reply))
   })
   parked$reply
+}
+
+# Compiling our functions would cost more time than it saves, and `sprintf` obeys LC_NUMERIC.
+OUR_SETTINGS <- list(jit_level = 0L, numeric_locale = "C")
+
+# Gives the settings that held before.
+switch_settings <- function(settings) {
+  locale <- Sys.getlocale("LC_NUMERIC")
+  if (locale != settings$numeric_locale) {
+    suppressWarnings(Sys.setlocale("LC_NUMERIC", settings$numeric_locale))
+  }
+  list(jit_level = compiler::enableJIT(settings$jit_level), numeric_locale = locale)
+}
+
+# Runs `code` with the session's own settings, and keeps what it changes in them.
+as_the_user <- function(code) {
+  switch_settings(session)
+  on.exit(session <<- switch_settings(OUR_SETTINGS))
+  code
 }
 
 collect <- function(id) if (identical(parked$id, id)) parked$reply else ""
