@@ -7,7 +7,7 @@ const R_STORE: &str = concat!(include_str!("r/json.R"), include_str!("r/store.R"
 const PYTHON_STORE: &str = include_str!("python/__init__.py");
 const STORE_VERSION: u64 = hash(hash(0, R_STORE), PYTHON_STORE);
 
-/// One `.R` file and one `.py` file. Either source may be empty.
+/// One `.R` file and one `.py` file. Either source may be empty, and is then not sent.
 ///
 /// In R it sees every name of the programs that it needs. In Python it imports them relatively,
 /// so `name` is the stem of the `.py` file.
@@ -46,9 +46,12 @@ impl Program {
     ) -> Value {
         let mut ordered = Vec::new();
         self.list_after_needs(&mut ordered);
-        let programs = ordered.iter().map(|program| {
-            let source = is_missing(program.name).then(|| program.source(language));
-            let needs = source.as_ref().map(|_| program.needs.iter().map(|need| need.name));
+        let is_written = |program: &&&Program| !program.source(language).is_empty();
+        let programs = ordered.iter().filter(is_written).map(|program| {
+            let source =
+                is_missing(program.name).then(|| with_unix_lines(program.source(language)));
+            let needs = program.needs.iter().filter(is_written).map(|need| need.name);
+            let needs = source.is_some().then_some(needs);
             json!({
                 "name": program.name,
                 "version": format!("{:x}", program.version),
@@ -71,10 +74,10 @@ impl Program {
         }
     }
 
-    fn source(&self, language: Language) -> String {
+    fn source(&self, language: Language) -> &'static str {
         match language {
-            Language::R => with_unix_lines(self.r),
-            Language::Python => with_unix_lines(self.python),
+            Language::R => self.r,
+            Language::Python => self.python,
         }
     }
 }
