@@ -44,11 +44,34 @@ is_package_data <- function(held) {
 }
 
 # Base R tells this only in the serialised form: a promise has its environment until it is forced.
+# A text connection assigns each line as it comes, so we can leave before the value is written.
 is_forced <- function(held) {
-  bytes <- serialize(unname(held), NULL, version = 3L, refhook = function(reference) "")
-  header_size <- 18L + as.integer(bytes[[18L]])
-  has_environment <- bitwAnd(as.integer(bytes[[header_size + 11L]]), 4L) != 0L
-  !has_environment
+  flags <- callCC(function(leave) {
+    on_line <- function(lines = NULL) if (length(lines) == FLAGS_LINE) leave(lines[[FLAGS_LINE]])
+    makeActiveBinding("lines", on_line, environment())
+    connection <- textConnection("lines", "w", local = TRUE)
+    on.exit(close(connection))
+    serialize(unname(held), connection, ascii = TRUE, version = 3L)
+  })
+  bitwAnd(as.integer(flags), HAS_ENVIRONMENT) == 0L
+}
+
+FLAGS_LINE <- 9L
+HAS_ENVIRONMENT <- 1024L
+
+# The start of some code as text. `deparse` crashes R on deep nesting, and is slow on inlined data.
+code_line <- function(code) {
+  prune <- function(part, depth) {
+    if (is.call(part) && depth > 0L) {
+      parts <- as.list(unclass(part))
+      return(as.call(lapply(parts[seq_len(min(length(parts), 50L))], prune, depth - 1L)))
+    }
+    if (is.call(part)) return(quote(...))
+    is_data <- typeof(part) %in% c("list", "expression", "S4") ||
+      (is.atomic(part) && length(unclass(part)) > 50L)
+    if (is_data) as.name(sprintf("<%s>", class(part)[[1L]])) else part
+  }
+  trimws(as_utf8(deparse(prune(code, 40L), 200L, nlines = 1L)))
 }
 
 ELEMENT_BYTES <- c(raw = 1, logical = 4, integer = 4, double = 8, complex = 16, character = 32)
