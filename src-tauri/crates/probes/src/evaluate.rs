@@ -2,23 +2,44 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use session::{CodeError, Result, Session};
+use session::{CodeError, Result, Returns, Session};
 use tokio_util::sync::CancellationToken;
 
 use crate::{BINDINGS, Program, VALUES};
+
+const STAND_INS: Program = Program::new(
+    "stand_ins",
+    include_str!("r/stand_ins.R"),
+    include_str!("python/stand_ins.py"),
+    &[&BINDINGS],
+);
+
+const CAPTURE: Program = Program::new(
+    "capture",
+    include_str!("r/capture.R"),
+    include_str!("python/capture.py"),
+    &[&VALUES, &STAND_INS],
+);
 
 const OFFSTAGE: Program = Program::new(
     "offstage",
     include_str!("r/offstage.R"),
     include_str!("python/offstage.py"),
-    &[&BINDINGS, &VALUES],
+    &[&BINDINGS, &STAND_INS, &CAPTURE],
+);
+
+const RANDOM_STREAMS: Program = Program::new(
+    "random_streams",
+    include_str!("r/random_streams.R"),
+    include_str!("python/random_streams.py"),
+    &[&STAND_INS],
 );
 
 const EVALUATE: Program = Program::new(
     "evaluate",
     include_str!("r/evaluate.R"),
     include_str!("python/evaluate.py"),
-    &[&BINDINGS, &VALUES, &OFFSTAGE],
+    &[&BINDINGS, &VALUES, &STAND_INS, &CAPTURE, &OFFSTAGE, &RANDOM_STREAMS],
 );
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -38,13 +59,14 @@ pub struct Evaluated {
     pub interrupted: bool,
 }
 
-/// Runs `code` in the global scope. `result`, `text` and `output` each get `max_characters`.
+/// Runs `code` in the global scope. `result` gets `max_characters`; the caller cuts the texts.
 pub async fn evaluate(
     session: &dyn Session,
     code: &str,
+    returns: Returns,
     max_characters: usize,
     cancel: &CancellationToken,
 ) -> Result<Evaluated> {
-    let arguments = json!({"code": code, "limit": max_characters});
+    let arguments = json!({"code": code, "returns": returns, "limit": max_characters});
     EVALUATE.call(session, "evaluate", arguments, cancel).await
 }

@@ -9,31 +9,36 @@ import traceback
 from typing import Any
 
 from . import SOURCE_FILE
-from .bindings import namespace
-from .offstage import Ends, InputRequested, offstage
+from .bindings import namespace, shell
+from .capture import Ends
+from .offstage import InputRequested, offstage
+from .random_streams import own_streams
 from .values import cut_middle, encode, safe_repr
 
 RUNS_USER_CODE = True
 CODE_FILE = "<evaluate>"
 CONSOLE_ONLY = re.compile(r"(^|=)\s*[%!]|\bawait\b|\basync (for|with)\b", re.MULTILINE)
-MOST_FRAMES = 30
+MOST_FRAMES = 200
 LONGEST_PRINT = 2_000_000
+PRINTER_SETTINGS = ("verbose", "max_width", "newline", "max_seq_length")
 PROMPT_MESSAGE = (
     "The code was stopped where it asked for input or entered the debugger, "
     "because nobody can answer in a silent evaluation. Put the answer in the code."
 )
 
 
-def evaluate(code: str, limit: int) -> dict[str, Any]:
+def evaluate(code: str, limit: int, returns: str) -> dict[str, Any]:
     reply: dict[str, Any] = {}
-    output = Ends(limit)
-    printed = _Printed(limit)
+    output = Ends()
+    printed = _Printed()
     is_cut = False
     try:
-        with offstage(output):
+        with offstage(output), own_streams(code):
             value = _run(code)
-            _print_value(value, printed)
-            reply["result"], is_cut = _encode_or_name(value, limit)
+            if returns != "json":
+                _print_value(value, printed)
+            if returns != "text":
+                reply["result"], is_cut = _encode_or_name(value, limit)
     except KeyboardInterrupt:
         reply["interrupted"] = True
     except InputRequested:
@@ -41,8 +46,8 @@ def evaluate(code: str, limit: int) -> dict[str, Any]:
         reply["error"] = {"name": "InputRequested", "message": PROMPT_MESSAGE}
     except BaseException as error:
         reply["error"] = _describe(error, code, limit)
-    truncated = is_cut or output.truncated or printed.truncated
-    return {**reply, "text": printed.text(), "output": output.text(), "truncated": truncated}
+    reply.update(text=printed.text(), output=output.text())
+    return {**reply, "truncated": is_cut or output.truncated or printed.truncated}
 
 
 def _run(code: str) -> Any:
@@ -63,28 +68,41 @@ class _TooLong(BaseException):
 class _Printed(Ends):
     """Gives up on a value whose printed form has no end in sight."""
 
+    size = 0
+
     def write(self, text: str) -> int:
         if self.size > LONGEST_PRINT:
             super().write(" ...")
             raise _TooLong
+        self.size += len(text)
         return super().write(text)
 
 
 def _print_value(value: Any, printed: _Printed) -> None:
     if value is None:
         return
-    pretty = sys.modules.get("IPython.lib.pretty")
     try:
-        if pretty:
-            printer = pretty.RepresentationPrinter(printed)
+        if shell():
+            printer = _console_printer(printed)
             printer.pretty(value)
             printer.flush()
         else:
-            printed.write(safe_repr(value))
+            printed.write(repr(value))
     except _TooLong:
         pass
-    except Exception as error:
-        Ends.write(printed, f"[It could not be printed: {type(error).__name__}]")
+    except RecursionError:
+        Ends.write(printed, "\n[It is nested too deeply to print.]")
+
+
+def _console_printer(stream: Ends) -> Any:
+    """As the user has set it up, with `%precision` say. Another library's formatter is not used."""
+    formatter = shell().display_formatter.formatters.get("text/plain")
+    settings = {}
+    if isinstance(formatter, sys.modules["IPython.core.formatters"].PlainTextFormatter):
+        settings = {name: getattr(formatter, name) for name in PRINTER_SETTINGS}
+        for kind in ("singleton", "type", "deferred"):
+            settings[f"{kind}_pprinters"] = getattr(formatter, f"{kind}_printers")
+    return sys.modules["IPython.lib.pretty"].RepresentationPrinter(stream, **settings)
 
 
 def _encode_or_name(value: Any, limit: int) -> tuple[Any, bool]:
@@ -104,7 +122,7 @@ def _describe(error: BaseException, code: str, limit: int) -> dict[str, Any]:
     lines = _traceback(error, code.split("\n"))
     if len(lines) > MOST_FRAMES:
         half = MOST_FRAMES // 2
-        lines[half:-half] = [f"[... {len(lines) - MOST_FRAMES} entries left out ...]"]
+        lines[half:-half] = [f"[... {len(lines) - MOST_FRAMES} frames left out ...]"]
     return {
         "name": type(error).__name__,
         "message": cut_middle(message, limit),
@@ -114,8 +132,8 @@ def _describe(error: BaseException, code: str, limit: int) -> dict[str, Any]:
 
 def _traceback(error: BaseException, code_lines: list[str]) -> list[str]:
     report = traceback.TracebackException.from_exception(error)
-    while report.stack and report.stack[0].filename != CODE_FILE:
-        del report.stack[0]
+    if isinstance(error, SyntaxError) and error.filename == CODE_FILE:
+        del report.stack[:]
     link: traceback.TracebackException | None = report
     while link:
         link.stack[:] = [

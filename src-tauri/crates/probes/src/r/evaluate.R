@@ -1,7 +1,7 @@
 # Runs the agent's code in the global environment, out of the user's sight.
 
 RUNS_USER_CODE <- TRUE
-MOST_FRAMES <- 30L
+MOST_FRAMES <- 200L
 PLOT_NOTE <- "[The plot was not shown. Draw it with positron_execute to see it.]\n"
 
 # Printing these opens a pane or starts a server.
@@ -10,21 +10,21 @@ SHOWN_ELSEWHERE <- c(
   "vignette"
 )
 
-evaluate <- function(code, limit) {
+evaluate <- function(code, limit, returns) {
   reply <- new.env()
   printed <- list(text = "", truncated = FALSE)
   encoded <- list(json = NULL, truncated = FALSE)
   # Only the steps under `attempt` can be interrupted, so what we divert is always put back.
   suspendInterrupts({
-    has_drawn <- hide_plots(refuse_prompts({
-      output <- capture(limit, last <- attempt(reply, limit, run(code)))
-      if (isTRUE(last$visible)) {
-        printed <- capture(limit, attempt(reply, limit, print_value(last$value, limit)))
+    has_drawn <- hide_plots(refuse_prompts(on_own_stream(code, {
+      output <- capture(last <- attempt(reply, limit, run(code, limit, returns == "text")))
+      if (returns != "json" && isTRUE(last$visible)) {
+        printed <- capture(attempt(reply, limit, as_the_user(print_value(last$value, limit))))
       }
-      if (!is.null(last) && !length(reply)) {
+      if (returns != "text" && !is.null(last) && !length(reply)) {
         encoded <- attempt(reply, limit, quietly(encode_or_name(last$value, limit)))
       }
-    }))
+    })))
   })
   c(as.list(reply), list(
     result = encoded$json,
@@ -34,18 +34,35 @@ evaluate <- function(code, limit) {
   ))
 }
 
-run <- function(code) {
+run <- function(code, limit, prints_every_value) {
   code <- gsub("\r\n", "\n", code, fixed = TRUE)
   statements <- tryCatch(
     parse(text = code, keep.source = isTRUE(getOption("keep.source")), encoding = "UTF-8"),
     error = function(error) stop(errorCondition(conditionMessage(error), class = "parseError"))
   )
   refuse_marked_functions(statements)
-  compiler::enableJIT(session_jit_level)
-  on.exit(session_jit_level <<- compiler::enableJIT(0L))
+  sink <- stdout()
+  on.exit(hand_back(all.names(statements), sink))
   last <- list(value = NULL, visible = FALSE)
-  for (index in seq_along(statements)) last <- withVisible(eval(statements[[index]], globalenv()))
+  as_the_user(for (index in seq_along(statements)) {
+    if (prints_every_value && last$visible) print_value(last$value, limit)
+    last <- withVisible(eval(statements[[index]], globalenv()))
+  })
+  last["value"] <- list(original_of(last$value))
   last
+}
+
+# What the code assigned may be one of our stand-ins, or the connection that is about to close.
+hand_back <- function(names, sink) {
+  names <- intersect(names, names(globalenv()))
+  names <- Filter(function(name) !bindingIsActive(name, globalenv()), names)
+  held <- unforced(names, globalenv())
+  for (name in names[vapply(held, typeof, "") %in% c("closure", "integer")]) {
+    is_sink <- identical(held[[name]], sink)
+    if ((is_sink || is_stand_in(held[[name]])) && !bindingIsLocked(name, globalenv())) {
+      assign(name, if (is_sink) getConnection(1L) else original_of(held[[name]]), globalenv())
+    }
+  }
 }
 
 TOP_CALL <- quote(eval(statements[[index]], globalenv()))
@@ -62,7 +79,7 @@ attempt <- function(reply, limit, step) {
   }
   tryCatch(
     withCallingHandlers(allowInterrupts(step),
-      error = function(error) calls <<- sys.calls(),
+      error = function(error) calls <<- frames(),
       message = show_message,
       warning = show_warning
     ),
@@ -70,8 +87,9 @@ attempt <- function(reply, limit, step) {
     interrupt = function(interrupt) note(interrupted = TRUE),
     error = function(error) {
       if (isTRUE(is_refused_prompt(error))) return(note_prompt(PROMPT_MESSAGE))
-      message <- cut_middle(paste(conditionMessage(error), collapse = "\n"), limit)
-      note(error = list(name = class(error)[[1L]], message = message, traceback = frames(calls)))
+      message <- as_utf8(paste(conditionMessage(error), collapse = "\n"))
+      message <- cut_middle(gsub(REDIRECTION, "", message), limit)
+      note(error = list(name = class(error)[[1L]], message = message, traceback = calls))
     }
   )
 }
@@ -93,21 +111,31 @@ show_warning <- function(warning) {
   invokeRestart("muffleWarning")
 }
 
-# The calls between our `eval` and our handler.
-frames <- function(calls) {
-  calls <- as.list(calls)
-  ours <- which(vapply(calls, identical, NA, TOP_CALL))
-  if (!length(ours)) return(list())
-  calls <- calls[-c(seq_len(max(ours)), length(calls))]
-  calls <- Filter(function(call) !identical(call[[1L]], quote(.handleSimpleError)), calls)
-  numbers <- seq_along(calls)
-  is_kept <- numbers <= MOST_FRAMES / 2 | numbers > length(calls) - MOST_FRAMES / 2
-  lines <- sprintf("%d. %s", numbers[is_kept], vapply(calls[is_kept], one_line, ""))
-  gap <- if (!all(is_kept)) sprintf("[... %d calls left out ...]", sum(!is_kept))
+# The calls between our `eval` and our handler. One that a package makes has the name of a package
+# in front, as in rlang's backtraces, which is how the app tells it from the user's.
+frames <- function() {
+  calls <- as.list(sys.calls())
+  parents <- sys.parents()
+  top <- max(which(vapply(calls, identical, NA, TOP_CALL)), 0L)
+  shown <- if (top) setdiff(seq_len(length(calls) - 2L), seq_len(top))
+  shown <- Filter(function(at) !identical(calls[[at]][[1L]], quote(.handleSimpleError)), shown)
+  package_at <- function(at) {
+    scope <- if (at > top) topenv(environment(sys.function(at)))
+    if (isNamespace(scope)) getNamespaceName(scope)
+  }
+  line <- function(at) {
+    text <- one_line(calls[[at]])
+    is_theirs <- length(package_at(at)) && length(package_at(parents[[at]]))
+    if (is_theirs && !grepl("^[[:alnum:].]+::", text)) paste0(package_at(at), "::", text) else text
+  }
+  numbers <- seq_along(shown)
+  is_kept <- numbers <= MOST_FRAMES / 2 | numbers > length(shown) - MOST_FRAMES / 2
+  lines <- sprintf("%d. %s", numbers[is_kept], vapply(shown[is_kept], line, ""))
+  gap <- if (!all(is_kept)) sprintf("[... %d frames left out ...]", sum(!is_kept))
   as.list(append(lines, gap, MOST_FRAMES / 2))
 }
 
-one_line <- function(call) substr(as_utf8(deparse(call, 200L, nlines = 1L)), 1L, 200L)
+one_line <- function(call) substr(code_line(call), 1L, 200L)
 
 print_value <- function(value, limit) {
   if (inherits(value, SHOWN_ELSEWHERE)) return(cat(as_text(value)))
@@ -116,7 +144,7 @@ print_value <- function(value, limit) {
   tryCatch(
     # From the global environment, where the user's own print methods are.
     eval(quote(base::print(x)), list(x = value), globalenv()),
-    error = function(error) cat(sprintf("[It could not be printed: %s]", conditionMessage(error)))
+    stackOverflowError = function(error) cat("\n[It is nested too deeply to print.]")
   )
 }
 

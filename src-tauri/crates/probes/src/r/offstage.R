@@ -1,59 +1,9 @@
-# Keeps running code out of the user's sight: its output, its plots and its prompts.
+# Keeps running code's plots and prompts out of the user's sight.
 
 PROMPT_MESSAGE <- paste(
   "The code was stopped where it asked for input or entered the debugger,",
   "because nobody can answer in a silent evaluation. Put the answer in the code."
 )
-
-# Gives list(text, truncated) of all that `code` prints. Base R has no connection that forgets,
-# so a flood goes to a temporary file and not to memory.
-capture <- function(limit, code) {
-  path <- tempfile("output", tempdir(check = TRUE))
-  on.exit(unlink(path))
-  divert_output(file(path, "wb", encoding = "native.enc"), code)
-  read_ends(path, limit)
-}
-
-divert_output <- function(connection, code) {
-  depth <- sink.number()
-  messages <- getConnection(sink.number("message"))
-  on.exit({
-    while (sink.number() > depth) sink()
-    # The code may have closed either connection.
-    sink(type = "message")
-    if (messages != 2L) try(sink(messages, type = "message"), silent = TRUE)
-    if (is_still_open(connection)) close(connection)
-  })
-  sink(connection)
-  sink(connection, type = "message")
-  code
-}
-
-is_still_open <- function(connection) {
-  connection %in% getAllConnections() &&
-    identical(attr(getConnection(connection), "conn_id"), attr(connection, "conn_id"))
-}
-
-read_ends <- function(path, limit) {
-  size <- file.size(path)
-  if (is.na(size) || size == 0) return(list(text = "", truncated = FALSE))
-  connection <- file(path, "rb", raw = TRUE)
-  on.exit(close(connection))
-  read <- function(count) {
-    bytes <- readBin(connection, "raw", count)
-    as_utf8(rawToChar(bytes[bytes != 0]))
-  }
-  if (size <= limit) return(list(text = read(size), truncated = FALSE))
-  # Short enough that the app need not cut it again, which would lose the count.
-  half <- limit %/% 8L
-  end_size <- 4 * half
-  head <- substr(read(end_size), 1L, half)
-  seek(connection, size - end_size)
-  tail <- read(end_size)
-  tail <- substr(tail, nchar(tail) - half + 1L, nchar(tail))
-  left_out <- size - nchar(head, "bytes") - nchar(tail, "bytes")
-  list(text = paste0(head, cut_note(left_out, "bytes"), tail), truncated = TRUE)
-}
 
 # Gives TRUE if `code` drew a plot. What it would draw on the screen goes to a device that shows
 # nothing; else Ark would show it with the user's next command. File devices work as ever.
@@ -90,21 +40,18 @@ close_hidden <- function(hidden, shown) {
   any(has_drawn)
 }
 
-# Nobody can answer a prompt in silent code, and Ark never comes back from a debugger there.
-refuse_prompts <- function(code) {
-  refuse <- function(...) stop_at_prompt(PROMPT_MESSAGE)
-  was_debugging <- debuggingState(FALSE)
-  originals <- swap_base_functions(list(readline = refuse, browser = refuse, debugonce = refuse))
-  on.exit({
-    swap_base_functions(originals)
-    debuggingState(was_debugging)
-  })
-  code
-}
-
 # The condition is no error, so that `try` in a loop does not swallow it.
 stop_at_prompt <- function(message) {
   stop(structure(list(message = message), class = c("positron_codex_prompt", "condition")))
+}
+
+REFUSAL <- bquote(.(stop_at_prompt)(.(PROMPT_MESSAGE)))
+
+# Nobody can answer a prompt in silent code, and Ark never comes back from a debugger there.
+refuse_prompts <- function(code) {
+  was_debugging <- debuggingState(FALSE)
+  on.exit(debuggingState(was_debugging))
+  with_preludes(list(readline = REFUSAL, browser = REFUSAL, debugonce = REFUSAL), code)
 }
 
 # Nothing turns off the mark that `debugonce` left on a function, and only `inspect` shows it.
@@ -145,16 +92,6 @@ functions_named_in <- function(statements) {
 }
 
 only_closures <- function(values) values[vapply(values, typeof, "") == "closure"]
-
-swap_base_functions <- function(functions) {
-  originals <- mget(names(functions), baseenv())
-  for (name in names(functions)) {
-    unlockBinding(name, baseenv())
-    assign(name, functions[[name]], baseenv())
-    lockBinding(name, baseenv())
-  }
-  originals
-}
 
 # Ark itself refuses the other ways to read from the console, such as `menu`.
 is_refused_prompt <- function(error) startsWith(conditionMessage(error)[1L], "Can't request input")

@@ -2,21 +2,25 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use session::{Error, ErrorCode, OnTimeout, Result, RunEvent, RunOutcome, Session, Stream};
+use session::{
+    Error, ErrorCode, OnTimeout, Result, Returns, RunEvent, RunOutcome, Session, Stream,
+};
 use toolkit::{Answer, Changes, Proposal, Tool};
 
 use crate::call::{SessionCall, Target};
 use crate::code::Code;
 use crate::run::{Ending, Mode, Report, Run};
 
-/// Computes a value in the user's live session, without showing in their console. `result` is the
-/// last statement's value as JSON, `text` that value as printed, and `output` whatever else the
+/// Computes a value in the user's live session, without showing in their console. `text` is the
+/// last statement's value as printed, `result` that value as JSON, and `output` whatever else the
 /// code printed. For changes and plots use positron_execute: this cannot be undone.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(title = "Evaluate silently")]
 pub struct Evaluate {
     #[serde(flatten)]
     code: Code,
+    /// Pass `text`, unless you need exact data.
+    returns: Option<Returns>,
 }
 
 impl Tool for Evaluate {
@@ -33,11 +37,12 @@ impl Changes<SessionCall> for Evaluate {
 
     async fn run(self, call: &SessionCall, target: Target) -> Result<Answer<Report>> {
         let (limit, budget) = (self.code.limit(call, OnTimeout::Interrupt), call.budget());
+        let returns = self.returns.unwrap_or(call.settings.evaluate_returns);
         let turn = call.take_turn(&target).await?;
         call.check_client()?;
         let (runs, info) = (call.live.runs.clone(), turn.session.clone());
         let run = Run::start(call, runs, info, Mode::Silent, limit, |run| async move {
-            let outcome = evaluate(&run, target.session, &self.code.code, budget).await;
+            let outcome = evaluate(&run, target.session, &self.code.code, returns, budget).await;
             drop(turn);
             run.take(RunEvent::Finished { outcome: outcome.unwrap_or_else(failed) });
             Ending::default()
@@ -55,10 +60,11 @@ async fn evaluate(
     run: &Run,
     session: Arc<dyn Session>,
     code: &str,
+    returns: Returns,
     budget: usize,
 ) -> Result<RunOutcome> {
     run.take(RunEvent::Started);
-    let evaluated = probes::evaluate(&*session, code, budget, &run.interrupt).await?;
+    let evaluated = probes::evaluate(&*session, code, returns, budget, &run.interrupt).await?;
     run.take(RunEvent::Output { stream: Stream::Stdout, text: evaluated.output });
     run.update(|state| {
         state.value = evaluated.result;
