@@ -1,17 +1,32 @@
 //! Looks at a session without running any code of the agent's or the user's.
 
+mod numbered;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use session::{Result, Session, Variable};
 use tokio_util::sync::CancellationToken;
 
+use self::numbered::Numbered;
 use crate::{BINDINGS, Program, VALUES};
 
-const VARIABLES: Program = Program::new(
+const REPRS: Program = Program::new("reprs", "", include_str!("python/reprs.py"), &[&BINDINGS]);
+
+const CHILDREN: Program =
+    Program::new("children", "", include_str!("python/children.py"), &[&REPRS]);
+
+const PREVIEWS: Program = Program::new(
+    "previews",
+    include_str!("r/previews.R"),
+    include_str!("python/previews.py"),
+    &[&VALUES, &CHILDREN],
+);
+
+pub(crate) const VARIABLES: Program = Program::new(
     "variables",
     include_str!("r/variables.R"),
     include_str!("python/variables.py"),
-    &[&BINDINGS, &VALUES],
+    &[&BINDINGS, &PREVIEWS],
 );
 
 const SOURCE_HELP: Program =
@@ -47,12 +62,29 @@ pub struct VariablePage {
     pub total: usize,
 }
 
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Listing {
+    /// The children have numbers for names, and the pattern is ours to match.
+    Numbered {
+        numbered: Numbered,
+    },
+    Page(Box<VariablePage>),
+}
+
 pub async fn variables(
     session: &dyn Session,
     query: &VariableQuery,
     cancel: &CancellationToken,
 ) -> Result<VariablePage> {
-    VARIABLES.call(session, "variables", json!(query), cancel).await
+    let names = match VARIABLES.call(session, "variables", json!(query), cancel).await? {
+        Listing::Page(page) => return Ok(*page),
+        Listing::Numbered { numbered } => numbered,
+    };
+    let (positions, total) = names.search(&query.pattern, query.offset, query.limit);
+    let mut arguments = json!(VariableQuery { offset: 0, ..query.clone() });
+    arguments["positions"] = positions.into();
+    Ok(VariablePage { total, ..VARIABLES.call(session, "variables", arguments, cancel).await? })
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,29 +1,43 @@
 # Lists variables and their children in the manner of Ark's own view.
 
-PREVIEW_ELEMENTS <- 20L
-PREVIEW_CHARACTERS <- 200L
-SHORT_TYPES <- c(logical = "lgl", integer = "int", double = "dbl", character = "str")
+NAMES_AT_A_TIME <- 100000
 
 # A node is list(name, key, kind, held). `held` is a list of the value, or of the promise.
-variables <- function(path, pattern, offset, limit) {
+# `positions` count from 0, and take the place of a pattern that the app has matched.
+variables <- function(path, pattern, offset, limit, positions = NULL) {
   parent <- if (length(path)) Reduce(child_named, path[-1L], root_named(path[[1L]]))
   children <- if (is.null(parent)) roots() else children_of(parent)
-  matching <- seq_len(children$count)
-  if (nzchar(pattern)) {
-    matching <- which(grepl(tolower(pattern), tolower(children$names(matching)), fixed = TRUE))
+  if (!is.null(positions)) {
+    matching <- as.numeric(positions) + 1
+  } else if (!nzchar(pattern)) {
+    matching <- seq_len(children$count)
+  } else if (!children$are_named) {
+    numbered <- list(template = sub("%.0f", "#", children$template, fixed = TRUE), first = 1L)
+    return(list(numbered = c(numbered, count = children$count)))
+  } else {
+    literal <- gsub("([[:punct:]])", "\\\\\\1", pattern, perl = TRUE)
+    matching <- matches(children, function(names) grepl(literal, names, TRUE, perl = TRUE))
   }
   page <- matching[offset + seq_len(max(min(limit, length(matching) - offset), 0))]
   list(
-    parent = if (!is.null(parent)) describe(parent),
-    variables = lapply(page, function(index) describe(children$node(index))),
+    parent = if (!is.null(parent)) describe(parent, LONG_PREVIEW),
+    variables = lapply(page, function(index) describe(children$node(index), SHORT_PREVIEW)),
     total = length(matching)
   )
+}
+
+matches <- function(children, is_wanted) {
+  starts <- (seq_len(ceiling(children$count / NAMES_AT_A_TIME)) - 1) * NAMES_AT_A_TIME
+  unlist(lapply(starts, function(start) {
+    indices <- start + seq_len(min(NAMES_AT_A_TIME, children$count - start))
+    indices[is_wanted(children$names(indices))]
+  }))
 }
 
 roots <- function() {
   bound <- visible_names(globalenv())
   is_table <- !vapply(bound, bindingIsActive, NA, globalenv())
-  is_table[is_table] <- vapply(unforced(bound[is_table], globalenv()), is.data.frame, NA)
+  is_table[is_table] <- vapply(unforced(bound[is_table], globalenv()), is_frame, NA)
   bound_family(c(bound[is_table], bound[!is_table]), globalenv())
 }
 
@@ -33,8 +47,14 @@ visible_names <- function(scope) {
 }
 
 bound_family <- function(bound, scope) {
-  children <- family(length(bound), bound, "", NULL)
-  children$node <- function(index) binding_node(bound[[index]], scope)
+  private <- if (is.object(scope) && "R6" %in% oldClass(scope)) {
+    .subset2(.subset2(scope, ".__enclos_env__"), "private")
+  }
+  children <- family(length(bound) + !is.null(private), c(bound, "private"), "", function(index) private)
+  last_node <- children$node
+  children$node <- function(index) {
+    if (index > length(bound)) last_node(index) else binding_node(bound[[index]], scope)
+  }
   children
 }
 
@@ -44,42 +64,59 @@ child_named <- function(parent, name) {
   children <- children_of(parent)
   # An element without a name is found by its number, so no list of all numbers is needed.
   number <- if (grepl("^\\[*(, )?[0-9]+\\]*$", name)) as.numeric(gsub("[^0-9]", "", name))
-  known <- if (children$are_named) children$names(seq_len(children$count)) else character()
-  index <- c(which(known == name), number[number >= 1 & number <= children$count])
-  if (!length(index)) {
-    message <- sprintf("`%s` has no child `%s`.", parent$name, name)
-    fail("VARIABLE_NOT_FOUND", message, name, known)
-  }
-  children$node(index[[1L]])
+  named <- if (children$are_named) matches(children, function(names) names == name)
+  index <- c(named, number[number >= 1 & number <= children$count])
+  if (length(index)) return(children$node(index[[1L]]))
+  slots <- if (is.null(parent$kind) && isS4(parent$held[[1L]])) attributes(parent$held[[1L]])
+  if (name %in% names(slots)) return(list(name = name, key = name, held = slots[name]))
+  known <- if (children$are_named) children$names(seq_len(min(children$count, 10000L)))
+  fail("VARIABLE_NOT_FOUND", sprintf("`%s` has no child `%s`.", parent$name, name), name, known)
 }
 
 children_of <- function(node) {
-  if (!is.null(node$kind)) return(family(0L, NULL, "", NULL))
+  if (!is.null(node$kind)) return(family(0L, NULL, "[%.0f]", NULL))
   x <- node$held[[1L]]
   if (typeof(x) == "environment") return(bound_family(visible_names(x), x))
   if (typeof(x) == "S4") x <- attributes(x)[names(attributes(x)) != "class"]
-  if (typeof(x) == "list") {
-    x <- unclass(x)
-    family(length(x), names(x), "[[%.0f]]", function(index) x[[index]])
-  } else if (is.atomic(x) && is.matrix(x)) {
-    family(ncol(x), colnames(x), "[, %.0f]", function(index) x[, index])
-  } else {
-    count <- if (is.atomic(x) && length(x) > 1L) length(x) else 0L
-    family(count, if (count) names(x), "[%.0f]", function(index) unname(x[index]))
+  if (is_list(x)) {
+    x <- as.vector(unclass(x), "list")
+    return(family(length(x), names(x), "[[%.0f]]", function(index) x[[index]]))
   }
+  if (!is.atomic(x) || is.null(x)) return(family(0L, NULL, "[%.0f]", NULL))
+  extents <- attr(x, "dim", exact = TRUE)
+  if (length(extents) == 2L) {
+    column <- function(index) {
+      if (is_vector_by_class(x) || !has_package_methods(x)) return(.subset(x, TRUE, index))
+      values <- x[, index]
+      if (is.matrix(values)) .subset(x, TRUE, index) else values
+    }
+    return(family(extents[[2L]], attr(x, "dimnames")[[2L]], "[, %.0f]", column))
+  }
+  count <- length(unclass(x))
+  element <- function(index) {
+    if ("factor" %in% oldClass(x)) {
+      level <- attr(x, "levels")[.subset(x, index)]
+      return(structure(1L, levels = level, class = "factor", is_element = TRUE))
+    }
+    if (has_package_methods(x)) return(`attr<-`(unname(x[index]), "label", NULL))
+    `oldClass<-`(unname(.subset(x, index)), oldClass(x))
+  }
+  family(if (count > 1L) count else 0L, names(unclass(x)), "[%.0f]", element)
 }
 
-family <- function(count, given_names, unnamed_format, element) {
+family <- function(count, given_names, template, element) {
   names_at <- function(indices) {
-    numbered <- sprintf(unnamed_format, as.numeric(indices))
-    if (is.null(given_names)) return(numbered)
-    given <- as_utf8(given_names[indices])
-    ifelse(is.na(given) | given == "", numbered, given)
+    names <- if (is.null(given_names)) character(length(indices)) else as_utf8(given_names[indices])
+    is_blank <- is.na(names) | names == ""
+    replace(names, is_blank, sprintf(template, as.numeric(indices[is_blank])))
   }
   node <- function(index) {
     list(name = names_at(index), key = sprintf("%.0f", index - 1), held = list(element(index)))
   }
-  list(count = count, are_named = !is.null(given_names), names = names_at, node = node)
+  list(
+    count = count, are_named = !is.null(given_names), template = template,
+    names = names_at, node = node
+  )
 }
 
 binding_node <- function(name, scope) {
@@ -89,61 +126,31 @@ binding_node <- function(name, scope) {
   c(node, list(kind = kind, held = if (kind == "promise") unforced(name, scope)))
 }
 
-describe <- function(node) {
+describe <- function(node, room) {
   facts <- if (is.null(node$kind)) {
     # One odd object must not cost the whole list.
-    tryCatch(describe_value(node), error = function(error) {
+    tryCatch(describe_value(node, room), error = function(error) {
       list(display_type = class(node$held[[1L]])[[1L]])
     })
   } else {
-    code <- if (node$kind == "promise") deparse(promise_code(node$held), nlines = 10L)
-    list(display_type = node$kind, display_value = shorten(paste(trimws(code), collapse = " ")))
+    code <- if (node$kind == "promise") code_line(promise_code(node$held)) else ""
+    list(display_type = node$kind, display_value = shorten(code, room))
   }
   c(list(access_key = node$key, display_name = node$name), facts)
 }
 
-describe_value <- function(node) {
+describe_value <- function(node, room) {
   x <- node$held[[1L]]
-  if (is.null(x)) return(list(display_type = "NULL", display_value = "NULL"))
   # Asking a duckplyr frame for its rows runs its query.
-  if (inherits(x, "duckplyr_df")) return(list(display_type = "duckplyr_df"))
-  type <- if (is.object(x) || !is.atomic(x)) class(x)[[1L]] else SHORT_TYPES[typeof(x)]
-  if (is.na(type)) type <- typeof(x)
+  if ("duckplyr_df" %in% oldClass(x)) return(list(display_type = "duckplyr_df"))
   count <- children_of(node)$count
-  is_vector <- is.atomic(x) || typeof(x) == "list"
-  extents <- if (is.data.frame(x) || is.array(x)) dim(x) else if (is_vector) length(x)
-  shape <- if (length(extents) && !(is.atomic(x) && identical(extents, 1L))) {
-    sprintf(" [%s]", paste(sprintf("%.0f", as.numeric(extents)), collapse = ", "))
-  }
+  extents <- extents_of(x)
   list(
-    display_type = paste0(type, shape),
-    display_value = shorten(preview(x, extents)),
-    length = if (is.atomic(x) && !is.matrix(x)) length(x) else count,
+    display_type = display_type(x, extents),
+    type_info = if (!is_frame(x)) paste(oldClass(x), collapse = "/") else "",
+    display_value = shorten(preview(x, room), room),
+    length = if (is.atomic(x) && length(extents) == 1L) extents else count,
     size = round(rough_size(x, 100)),
     has_children = count > 0L
   )
-}
-
-preview <- function(x, extents) {
-  if (length(extents) == 2L) {
-    rows <- as.numeric(extents)
-    return(sprintf("[%.0f rows x %.0f columns] <%s>", rows[[1L]], rows[[2L]], class(x)[[1L]]))
-  }
-  if (is.atomic(x) || inherits(x, "POSIXlt")) {
-    first <- if (length(x) > PREVIEW_ELEMENTS) first_elements(x, PREVIEW_ELEMENTS) else x
-    shown <- if (is.double(x) && !is.object(x)) {
-      sprintf("%.7g", first)
-    } else {
-      sub("^null$", "NA", scalars(first, 2L * PREVIEW_CHARACTERS))
-    }
-    return(paste(c(shown, if (length(x) > PREVIEW_ELEMENTS) "..."), collapse = " "))
-  }
-  if (is.function(x)) return(sprintf("function(%s)", paste(names(formals(x)), collapse = ", ")))
-  if (is.language(x)) deparse(x, width.cutoff = 200L, nlines = 1L) else as_text(x)
-}
-
-shorten <- function(text) {
-  text <- as_utf8(text)
-  if (nchar(text) <= PREVIEW_CHARACTERS) return(text)
-  paste0(substr(text, 1L, PREVIEW_CHARACTERS), intToUtf8(0x2026))
 }

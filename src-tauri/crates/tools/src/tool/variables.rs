@@ -10,8 +10,6 @@ use crate::call::SessionCall;
 
 /// Previews get shorter, in these steps, before any variable is left out.
 const PREVIEW_CHARACTERS: [usize; 3] = [2000, 200, 60];
-/// Positron's Python kernel stops here without saying so.
-const MOST_NATIVE_ROOTS: usize = 10_000;
 
 /// Lists the session's variables, tables first, with type, size and a preview. With `name`, gives
 /// that variable's children.
@@ -81,62 +79,58 @@ impl Reads<SessionCall> for Variables {
     }
 }
 
-/// The backend's own view runs no code, so it comes first. The probe sees what that leaves out.
+/// The backends' own views run the user's code, lag behind evaluations, and Ark's dies of a deeply
+/// nested list. So they serve only where no probe can run.
 async fn look_up(
     call: &SessionCall,
     session: &dyn Session,
     query: &VariableQuery,
 ) -> Result<VariablePage> {
-    if !session.info().runtime.state.is_runnable() {
+    let info = session.info();
+    if info.language().is_some() && !info.runtime.at_debugger_prompt {
+        let query = &VariableQuery { path: without_access_key(&query.path), ..query.clone() };
+        let probe = |cancel| async move { probes::variables(session, query, &cancel).await };
+        match call.probe(session, probe).await {
+            Err(error) if error.code == ErrorCode::Unsupported => {}
+            Err(_) if session.info().runtime.at_debugger_prompt => {}
+            page => return page,
+        }
+    } else if !info.runtime.state.is_runnable() {
         drop(call.live.turns.take(session).await?);
     }
-    let mut names = query.path.clone();
-    let native = call.within_timeout(|_| native_page(session, query, &mut names)).await;
-    let info = session.info();
-    let can_probe = info.language().is_some() && !info.runtime.at_debugger_prompt;
-    match native {
-        Ok(Native { page, is_whole }) if is_whole || !can_probe => return Ok(page),
-        Err(error) if !(can_probe && probe_may_do_better(&error)) => return Err(error),
-        _ => {}
+    call.within_timeout(|_| native_page(session, query)).await
+}
+
+/// Positron's Python kernel gives a variable the key `{"type": "str", "data": NAME}`.
+fn without_access_key(path: &[String]) -> Vec<String> {
+    #[derive(Deserialize)]
+    struct AccessKey {
+        data: String,
     }
-    let query = &VariableQuery { path: names, ..query.clone() };
-    call.probe(session, |cancel| async move { probes::variables(session, query, &cancel).await })
-        .await
+    let mut path = path.to_vec();
+    if let Some(root) = path.first_mut()
+        && let Ok(AccessKey { data }) = serde_json::from_str(root)
+    {
+        *root = data;
+    }
+    path
 }
 
-fn probe_may_do_better(error: &Error) -> bool {
-    use ErrorCode::{Failed, RuntimeNotIdle, Unsupported, VariableNotFound};
-    matches!(error.code, Failed | RuntimeNotIdle | Unsupported | VariableNotFound)
-}
-
-struct Native {
-    page: VariablePage,
-    is_whole: bool,
-}
-
-/// Turns each access key in `names` that it gets to into a name, which is all that a probe knows.
-async fn native_page(
-    session: &dyn Session,
-    query: &VariableQuery,
-    names: &mut [String],
-) -> Result<Native> {
+async fn native_page(session: &dyn Session, query: &VariableQuery) -> Result<VariablePage> {
     let mut listed = session.variables(&[]).await?;
-    let mut is_whole = listed.len() < MOST_NATIVE_ROOTS;
     listed.sort_by_key(|root| !is_table(root));
     let (mut keys, mut parent) = (Vec::new(), None);
-    for name in names {
+    for name in &query.path {
         let node = find(&listed, name, keys.is_empty())?.clone();
-        name.clone_from(&node.display_name);
         keys.push(node.access_key.clone());
         listed = if node.has_children { session.variables(&keys).await? } else { Vec::new() };
-        is_whole = !node.has_children || listed.len() as u64 >= node.length;
         parent = Some(node);
     }
     let pattern = query.pattern.to_lowercase();
     listed.retain(|variable| variable.display_name.to_lowercase().contains(&pattern));
     let total = listed.len();
     let variables = listed.into_iter().skip(query.offset).take(query.limit).collect();
-    Ok(Native { page: VariablePage { parent, variables, total }, is_whole })
+    Ok(VariablePage { parent, variables, total })
 }
 
 fn is_table(variable: &Variable) -> bool {

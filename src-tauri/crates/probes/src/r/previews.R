@@ -1,0 +1,140 @@
+# A short text for a value, which means what its class says. Only methods from packages are called.
+
+PREVIEW_ELEMENTS <- 20L
+SHORT_PREVIEW <- 200L
+LONG_PREVIEW <- 1024L
+SHORT_TYPES <- c(logical = "lgl", integer = "int", double = "dbl", character = "str", complex = "cplx")
+# What taking and formatting some elements may call.
+GENERICS <- c(
+  "[", "[[", "$", "length", "names", "names<-", "dim", "dimnames", "levels", "is.na", "format",
+  "as.character", "as.double", "toString", "vec_proxy", "vec_restore"
+)
+# These have one form in all our answers.
+STANDARD_CLASSES <- c("factor", "Date", "POSIXct", "integer64")
+
+is_frame <- function(x) "data.frame" %in% oldClass(x)
+
+# FALSE if a method of the class is the user's own, or if calling one would load a package.
+has_package_methods <- function(x) {
+  if (!is.object(x)) return(TRUE)
+  if (isS4(x) && !isTRUE(attr(oldClass(x), "package") %in% loadedNamespaces())) return(FALSE)
+  methods <- outer(GENERICS, .class2(x), paste, sep = ".")
+  if (any(vapply(methods, exists, NA, envir = globalenv(), inherits = FALSE))) return(FALSE)
+  registered <- Filter(is.function, mget(methods, .__S3MethodsTable__., ifnotfound = list(NULL)))
+  !any(vapply(registered, function(method) identical(topenv(environment(method)), globalenv()), NA))
+}
+
+# Whether each element has a text of its own, also where it is stored as a row or in fields.
+is_vector_by_class <- function(x) {
+  if (is.null(x) || is_frame(x)) return(FALSE)
+  if (is.atomic(x) && length(attr(x, "dim", exact = TRUE)) != 2L) return(TRUE)
+  if (!is.object(x) || !has_package_methods(x)) return(FALSE)
+  if (is.atomic(x)) return(length(x) != length(unclass(x)))
+  inherits(x, c("POSIXlt", "numeric_version", "vctrs_rcrd"))
+}
+
+extents_of <- function(x) {
+  if (is_frame(x)) return(c(.row_names_info(x, 2L), length(unclass(x))))
+  if (is.object(x) && is_vector_by_class(x) && has_package_methods(x) && length(dim(x)) < 3L) {
+    return(length(x))
+  }
+  extents <- attr(x, if (typeof(x) == "S4") "Dim" else "dim", exact = TRUE)
+  is_counted <- is_vector_by_class(x) || (is_list(x) && !is.object(x))
+  if (is.numeric(extents)) extents else if (is_counted) length(unclass(x))
+}
+
+is_list <- function(x) typeof(x) %in% c("list", "pairlist", "expression")
+
+display_type <- function(x, extents) {
+  type <- if (is.atomic(x) && !is.object(x)) SHORT_TYPES[typeof(x)] else class(x)[[1L]]
+  if (is.na(type)) type <- typeof(x)
+  if (!length(extents) || (identical(extents, 1L) && is_vector_by_class(x))) return(unname(type))
+  sprintf("%s [%s]", type, paste(sprintf("%.0f", as.numeric(extents)), collapse = ", "))
+}
+
+preview <- function(x, room, depth = 2L) {
+  if (is.null(x)) return("NULL")
+  tag <- sprintf("<%s>", class(x)[[1L]])
+  if (is_vector_by_class(x)) {
+    return(paste(c(if (depth == 2L) annotations(x), elements_preview(x, room)), collapse = " "))
+  }
+  extents <- if (!"duckplyr_df" %in% oldClass(x)) as.numeric(extents_of(x))
+  if (length(extents) == 2L) {
+    return(sprintf("[%.0f rows x %.0f columns] %s", extents[[1L]], extents[[2L]], tag))
+  }
+  if (is.function(x)) return(sprintf("function(%s)", paste(names(formals(x)), collapse = ", ")))
+  if (is.symbol(x) || is.call(x)) return(code_line(x))
+  if (!depth) return(tag)
+  if (typeof(x) == "environment") return(paste0(if (is.object(x)) tag, "{", some(ls(x), ", "), "}"))
+  if (!is_list(x)) return(tag)
+  if (!is.object(x)) return(list_preview(x, room, depth))
+  made_by <- .subset2(x, "call")
+  if (is.call(made_by)) paste(tag, code_line(made_by)) else tag
+}
+
+list_preview <- function(x, room, depth) {
+  x <- as.list(x[seq_len(min(length(x), PREVIEW_ELEMENTS + 1L))])
+  items <- character()
+  for (index in seq_along(x)) {
+    name <- as_utf8(c(names(x)[index], "")[[1L]])
+    items[[index]] <- paste0(name, if (nzchar(name)) " = ", preview(x[[index]], room, depth - 1L))
+    if (sum(nchar(items, "bytes")) > 4L * room) break
+  }
+  paste0("[", some(items, ", "), "]")
+}
+
+elements_preview <- function(x, room) {
+  if (!has_package_methods(x) && !any(oldClass(x) %in% STANDARD_CLASSES)) {
+    stored <- .subset(x, seq_len(min(length(unclass(x)), PREVIEW_ELEMENTS + 1L)))
+    return(sprintf("<%s> stored as %s", oldClass(x)[[1L]], elements_preview(stored, room)))
+  }
+  standard <- intersect(oldClass(x), STANDARD_CLASSES)
+  if (is.object(x) && !length(standard)) return(some(formatted_elements(x), " "))
+  first <- .subset(x, seq_len(min(length(unclass(x)), PREVIEW_ELEMENTS + 1L)))
+  first <- if (identical(standard, "factor")) {
+    attr(x, "levels")[first]
+  } else {
+    structure(as.vector(first), tzone = attr(x, "tzone"), class = if (length(standard)) standard)
+  }
+  if (is.double(first) && !is.object(first)) {
+    is_exact <- length(first) == 1L | (!is.na(first) & first == round(first))
+    return(some(sprintf(ifelse(is_exact, "%.15g", "%.7g"), first), " "))
+  }
+  some(sub("^null$", "NA", scalars(first, 8L * room)), " ")
+}
+
+formatted_elements <- function(x) {
+  first <- if (length(x) > PREVIEW_ELEMENTS) x[seq_len(PREVIEW_ELEMENTS + 1L)] else x
+  formatted <- format(first)
+  text <- trimws(as_utf8(as.character(formatted)))
+  labels <- attr(x, "labels", exact = TRUE)
+  if (is.atomic(labels) && length(names(labels))) {
+    stored <- as.vector(unclass(first))
+    label <- as_utf8(names(labels))[match(stored, unclass(labels), incomparables = NA)]
+    text <- paste0(text, ifelse(is.na(first) & !is.na(stored), " (NA)", ""))
+    text <- paste0(text, ifelse(is.na(label), "", paste0(" [", label, "]")))
+  }
+  names <- if (inherits(first, "zoo")) format(stats::time(first)) else names(formatted)
+  if (length(names)) paste0(as_utf8(names), "=", text) else text
+}
+
+# What is said of a vector as a whole. It comes first, so that a cut leaves it.
+annotations <- function(x) {
+  label <- attr(x, "label", exact = TRUE)
+  levels <- if ("factor" %in% oldClass(x) && is.null(attr(x, "is_element"))) attr(x, "levels")
+  separator <- if ("ordered" %in% oldClass(x)) " < " else ", "
+  c(
+    if (is.character(label) && length(label) == 1L) sprintf("(%s)", shorten(label, 80L)),
+    if (length(levels)) sprintf("(%d levels: %s)", length(levels), shorten(some(levels, separator), 80L))
+  )
+}
+
+some <- function(texts, separator) {
+  shown <- as_utf8(as.character(texts[seq_len(min(length(texts), PREVIEW_ELEMENTS))]))
+  paste(c(shown, if (length(texts) > PREVIEW_ELEMENTS) "..."), collapse = separator)
+}
+
+shorten <- function(text, room) {
+  text <- as_utf8(text)
+  if (nchar(text) <= room) text else paste0(substr(text, 1L, room), intToUtf8(0x2026))
+}
