@@ -1,5 +1,6 @@
-// Two habits of Ark, Positron's R kernel, that a visible run has to allow for.
+// Habits of Ark, Positron's R kernel, that a visible run has to allow for.
 
+import guardConsole from "../../../src-tauri/crates/kernel/src/console_guard.R";
 import recordInterrupts from "../../../src-tauri/crates/kernel/src/interrupts.R";
 import { within } from "../waiting.ts";
 import type { Positron } from "./api.ts";
@@ -7,12 +8,16 @@ import { SilentEvaluation } from "./evaluation.ts";
 import type { Session } from "./session.ts";
 
 const ROUND_TRIP_MS = 2000;
-const BEFORE = inBase(`(${recordInterrupts})("The code was interrupted.")`);
+const BEFORE = inBase(`(${guardConsole})(); (${recordInterrupts})("The code was interrupted.")`);
 const AFTER = inBase(
-  'if (inherits(getOption("interrupt"), "positron_codex")) options(interrupt = NULL)',
+  'if (inherits(getOption("interrupt"), "positron_codex")) options(interrupt = NULL);' +
+    "guard <- .AutoloadEnv$.positron_codex_console; if (!is.null(guard)) guard$lift()",
 );
 
-/** Makes an interrupt stop the whole run. Otherwise Ark goes on with the next statement. */
+/**
+ * Makes an interrupt stop the whole run, where Ark would go on with the next statement, and keeps
+ * text that is not UTF-8 from ending Ark.
+ */
 export async function beforeRun(positron: Positron, session: Session): Promise<void> {
   if (positron.missing.includes("runtime.evaluateCode")) return;
   await new SilentEvaluation(positron).run(Promise.resolve(session), BEFORE);

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use session::{Error, ErrorCode, Evaluation, Language, Result, RunEvent, RunOutcome};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
@@ -63,11 +63,24 @@ impl Kernel {
         }
     }
 
-    /// Makes an interrupt stop all of a run, not just its current statement.
+    /// Makes an interrupt stop all of a run, not just its current statement, and guards the console.
     pub fn prepare_for_interrupts(&self) {
         if self.language() == Language::R {
             let code = r_call(include_str!("interrupts.R"), &string_literal(INTERRUPTED));
+            let code = format!("{{{}; {code}}}", r_call(include_str!("console_guard.R"), ""));
             Run::send(self, &code, json!({}), Origin::Hidden);
+        }
+    }
+
+    /// Keeps Ark alive when R prints text that is not UTF-8. For a kernel that is all ours.
+    pub fn guard_console(&self) {
+        if self.language() == Language::R {
+            Run::send(
+                self,
+                &r_call(include_str!("console_guard.R"), ""),
+                json!({}),
+                Origin::Hidden,
+            );
         }
     }
 
@@ -132,9 +145,7 @@ impl Kernel {
         let outcome = finish(&mut run, &cancel, Some(started)).await;
         let answer = match self.language() {
             Language::R => take_file(&file),
-            Language::Python => run.reply()["user_expressions"]["answer"]["data"]["text/plain"]
-                .as_str()
-                .and_then(|repr| serde_json::from_str(repr).ok()),
+            Language::Python => answer_in(run.reply()),
         };
         Ok(match (outcome, answer.as_ref().and_then(|answer| answer.split_at_checked(1))) {
             (RunOutcome::Failed { error }, _) => return Err(error),
@@ -184,9 +195,14 @@ fn python_call(code: &str) -> String {
     format!("(lambda names: {run}({module}, names) or names['Answer']({code}))({{}})")
 }
 
+fn answer_in(reply: &Value) -> Option<String> {
+    let mut payloads = reply["payload"].as_array()?.iter();
+    payloads.find(|payload| payload["source"] == "positron_codex")?["text"].as_str().map(Into::into)
+}
+
 /// Text as a string literal of R or Python: both read all of JSON's escapes that serde writes.
 pub fn string_literal(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
+    Value::from(text).to_string()
 }
 
 fn take_file(file: &Path) -> Option<String> {
