@@ -32,17 +32,35 @@ def answer(view, decision):
     return view.command("answer", id=view.wait_for_request()["id"], decision=decision)
 
 
-def test_read_only_refuses_changes_and_names_the_tools_that_work(app):
+def calls_that_change(app):
+    """One for each tool in the listing that needs leave, made of its required arguments."""
     app.configure("access", "full")
     run_id = app.call("positron_execute", code="kept = 1")["run_id"]
+    examples = {"code": HAS_RUN, "run_id": run_id, "id": "workbench.action.files.save"}
+    return {
+        tool["name"]: {name: examples[name] for name in tool["inputSchema"].get("required", [])}
+        for tool in app.request("tools/list")["result"]["tools"]
+        if not tool["annotations"]["readOnlyHint"] and tool["name"] != "positron_interrupt"
+    }
+
+
+def test_ask_holds_every_tool_that_changes(app, view):
+    calls = calls_that_change(app)
+    app.configure("access", "ask")
+    assert "positron_execute" in calls
+    for tool, arguments in calls.items():
+        call = app.begin_call(tool, **arguments)
+        assert view.wait_for_request()["action"]["tool"] == tool
+        answer(view, "deny")
+        assert read_result(call).code == "DENIED"
+    assert times_run(app) == 0
+
+
+def test_read_only_refuses_every_tool_that_changes_and_names_those_that_work(app):
+    calls = calls_that_change(app)
     app.configure("access", "read-only")
-    refusals = [
-        app.call("positron_evaluate", code=HAS_RUN),
-        app.call("positron_execute", code=HAS_RUN),
-        app.call("positron_undo", run_id=run_id),
-        app.call("positron_command", id="workbench.action.files.save"),
-    ]
-    assert [refusal.code for refusal in refusals] == ["READ_ONLY"] * 4
+    refusals = [app.call(tool, **arguments) for tool, arguments in calls.items()]
+    assert {refusal.code for refusal in refusals} == {"READ_ONLY"}
     for tool in app.request("tools/list")["result"]["tools"]:
         assert (tool["name"] in refusals[0].message) == tool["annotations"]["readOnlyHint"]
     assert app.call("positron_variables", name="kept")["variables"][0]["display_value"] == "1"

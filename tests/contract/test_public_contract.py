@@ -26,29 +26,48 @@ def test_the_interface_has_only_grown(app):
     compare("extension", extension_lines())
 
 
-@pytest.mark.only("positron", "r")
-def test_results_have_only_grown(live):
-    live.type("df <- data.frame(n = c(1.5, NA), s = c('a', 'b')); stop('failed')")
-    executed = live.execute("x <- 1; plot(x); x")
-    results = {
-        "session": live.call("positron_session"),
-        "variables": live.call("positron_variables", name="df"),
-        "table_summary": live.call("positron_table_summary", names=["df"]),
-        "console_history": live.call("positron_console_history", max_entries=2),
-        "evaluate": live.evaluate("stop('failed')"),
-        "execute": executed,
-        "table_query": live.call("positron_table_query", name="df", limit=1),
-        "output": live.call("positron_output", run_id=executed["run_id"]),
-        "plot": live.call("positron_plot"),
-        "context": live.call("positron_context", include=["environment"]),
-        "help": live.call("positron_help", topic="abs"),
-        "interrupt": live.call("positron_interrupt", run_id=executed["run_id"]),
-        "undo": live.call("positron_undo", run_id=executed["run_id"]),
-        "command": live.call("positron_command", id="positron.help.lookupHelpTopic", args=["abs"]),
-        "refusal": live.call("positron_variables", name="nope"),
-    }
+@pytest.mark.only("positron", "kernel")
+def test_results_have_only_grown(fresh_live):
+    results = list(each_kind_of_result(fresh_live))
 
-    compare("result", [line for name, it in results.items() for line in fields(it.body, name)])
+    place = f"{fresh_live.backend}-{fresh_live.language}"
+    found = [field for name, result in results for field in fields(result.body, name)]
+    compare(f"type {place}", [f"{name} {json_type(value)}" for name, value in found])
+    if place == "positron-r":
+        compare("result", [name for name, _ in found if not name.endswith("[]")])
+
+
+def each_kind_of_result(live):
+    live.type(
+        r="df <- data.frame(n = c(1.5, NA), s = c('a', 'b')); stop('failed')",
+        python="import pandas, matplotlib.pyplot as plt; "
+        "df = pandas.DataFrame({'n': [1.5, None], 's': ['a', 'b']}); 1 / 0",
+    )
+    executed = live.execute(r="x <- 1; plot(x); x", python="x = 1; plt.plot([x]); plt.show(); x")
+    run_id = executed["run_id"]
+    yield "execute", executed
+    yield "session", live.call("positron_session")
+    yield "variables", live.call("positron_variables", name="df")
+    yield "table_summary", live.call("positron_table_summary", names=["df"])
+    yield "console_history", live.call("positron_console_history", max_entries=2)
+    yield "evaluate", live.evaluate(r="stop('failed')", python="1 / 0")
+    yield "evaluate", live.evaluate("1.5")
+    yield "table_query", live.call("positron_table_query", name="df", limit=1)
+    yield "output", live.call("positron_output", run_id=run_id)
+    yield "plot", live.call("positron_plot")
+    yield "context", live.call("positron_context", include=["environment"])
+    yield "help", live.call("positron_help", topic="abs")
+    yield "interrupt", live.call("positron_interrupt", run_id=run_id)
+    yield "undo", live.call("positron_undo", run_id=run_id)
+    yield "command", live.call("positron_command", id="positron.help.lookupHelpTopic", args=["abs"])
+    yield "refusal", live.call("positron_variables", name="nope")
+    yield (
+        "execute",
+        live.execute(
+            r="for (n in 1:9999) print(n); stop('failed')",
+            python="print(*range(9999), sep='\\n'); 1 / 0",
+        ),
+    )
 
 
 def test_the_reference_has_each_tool_with_its_arguments_and_limits(app):
@@ -137,9 +156,15 @@ def extension_lines():
 
 def fields(value, place):
     if isinstance(value, list):
-        for item in value:
-            yield from fields(item, f"{place}[]")
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            yield f"{place}.{key}"
-            yield from fields(item, f"{place}.{key}")
+        children = [(f"{place}[]", item) for item in value]
+    else:
+        items = value.items() if isinstance(value, dict) else []
+        children = [(f"{place}.{key}", item) for key, item in items]
+    for name, child in children:
+        yield name, child
+        yield from fields(child, name)
+
+
+def json_type(value):
+    names = {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
+    return names.get(type(value), "number")
