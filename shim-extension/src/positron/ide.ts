@@ -4,6 +4,7 @@ import type { IdePart } from "../protocol.ts";
 import { messageOf, Refusal } from "../refusal.ts";
 import { cutMiddle } from "../text.ts";
 import type { NotebookCell, Position, Positron } from "./api.ts";
+import { refuseIfExcluded } from "./excludes.ts";
 
 const MAX_DOCUMENT_CHARACTERS = 1_000_000;
 const MAX_SELECTIONS = 20;
@@ -50,6 +51,7 @@ async function editor(positron: Positron): Promise<unknown> {
   const found = await positron.methods.lastActiveEditorContext();
   if (!found) return null;
   const { document, contents, selections } = found;
+  refuseIfExcluded(document.path);
   const fromOne = ({ line, character }: Position) => ({ line: line + 1, column: character + 1 });
   return {
     path: document.path,
@@ -72,6 +74,7 @@ async function notebook(positron: Positron): Promise<unknown> {
     throw new Refusal("UNSUPPORTED", messageOf(error));
   });
   if (!found) return null;
+  refuseIfExcluded(decodeURIComponent(new URL(found.uri).pathname));
   const cells = await positron.notebooks.getCells(found.uri);
   const selected = (found.selectedCells ?? []).map((cell) => cell.index);
   const first = Math.max(0, Math.min((selected[0] ?? 0) - MAX_CELLS / 2, cells.length - MAX_CELLS));

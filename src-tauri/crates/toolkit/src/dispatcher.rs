@@ -14,6 +14,7 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use crate::secrets::{self, MASK};
 use crate::text::cut_middle;
 use crate::toolset::{Handler, typed};
 use crate::{Answer, Call, Context, Listing, Proposal, Recorder, Toolset, budget};
@@ -88,7 +89,7 @@ impl<C: Context> Inner<C> {
         if !call.is_detached.load(Ordering::Relaxed) {
             call.recorder.finish(answer.as_ref().err().map(|error| error.code).into(), |_| {});
         }
-        let result = deliver(&call, answer);
+        let result = deliver(&call, answer, handler.asked_for);
         tracing::debug!(tool = handler.name, outcome = %result.outcome, "answered");
         result
     }
@@ -108,12 +109,20 @@ impl<C: Context> Inner<C> {
 }
 
 /// Every result and refusal of a tool leaves through here.
-fn deliver(call: &Call, answer: Result<Answer<Value>>) -> ToolResult {
-    let Answer { body, images, outcome } = answer.unwrap_or_else(|Error { code, message }| {
-        let refusal = |allowance| Error::new(code, cut_middle(&message, allowance)).refusal();
-        let body = budget::fit(call.budget(), refusal);
-        Answer { outcome: Some(Outcome::Failed(code)), ..body.into() }
-    });
+fn deliver(call: &Call, answer: Result<Answer<Value>>, asked_for: &[&str]) -> ToolResult {
+    let Answer { mut body, images, outcome, named_values } =
+        answer.unwrap_or_else(|Error { code, message }| {
+            let refusal = |allowance| Error::new(code, cut_middle(&message, allowance)).refusal();
+            let body = budget::fit(call.budget(), refusal);
+            Answer { outcome: Some(Outcome::Failed(code)), ..body.into() }
+        });
+    if call.settings.mask_secrets {
+        let masked = |mask| secrets::masked(&body, asked_for, &named_values, mask);
+        // The tool has filled its budget, and a further cut would spoil its paging.
+        let fits = |masked: &Value| budget::size(masked) <= call.budget().max(budget::size(&body));
+        let shown = masked(MASK).and_then(|it| if fits(&it) { Some(it) } else { masked("*") });
+        body = shown.unwrap_or(body);
+    }
     let mut body = budget::fit_any(body, call.budget());
     if let (Some(fields), Some(origin)) = (body.as_object_mut(), call.origin.get()) {
         fields.extend(origin.clone());
@@ -135,6 +144,13 @@ impl AccessCheck<'_> {
             return Err(self.read_only());
         }
         let Proposal { subject, code, target } = proposal?;
+        if self.call.settings.mask_secrets && code.contains(MASK) {
+            return Err(Error::invalid_argument(format!(
+                "This holds `{MASK}`, which we show in place of a secret, and would put it in the \
+                 real one's place. Nothing ran. Use the variable that holds the secret, or ask the \
+                 user to make this change."
+            )));
+        }
         let action =
             Action { client: self.call.client.clone(), tool: self.tool.into(), subject, code };
         match self.supervisor.permit(action, &self.call.client_gone).await {

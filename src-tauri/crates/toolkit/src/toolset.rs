@@ -48,6 +48,7 @@ pub struct Toolset<C> {
 
 pub(crate) struct Handler<C> {
     pub name: &'static str,
+    pub asked_for: &'static [&'static str],
     pub schema: Schema,
     pub run: Run<C>,
 }
@@ -103,7 +104,7 @@ impl<C: Context> Toolset<C> {
     fn add<T: crate::Tool>(mut self, hints: ToolAnnotations, run: Run<C>) -> Self {
         let schema = Schema::of::<T>().and::<C::Arguments>();
         self.listing.tools.push(schema.tool(T::NAME).annotate(hints));
-        self.handlers.push(Handler { name: T::NAME, schema, run });
+        self.handlers.push(Handler { name: T::NAME, asked_for: T::ASKED_FOR, schema, run });
         self
     }
 }
@@ -113,6 +114,8 @@ pub fn typed<T: DeserializeOwned>(arguments: &Value) -> Result<T> {
     T::deserialize(arguments).map_err(|error| Error::invalid_argument(error.to_string()))
 }
 
-fn untyped<T: Serialize>(Answer { body, images, outcome }: Answer<T>) -> Answer<Value> {
-    Answer { body: json!(body), images, outcome }
+fn untyped<T: Serialize>(
+    Answer { body, images, outcome, named_values }: Answer<T>,
+) -> Answer<Value> {
+    Answer { body: json!(body), images, outcome, named_values }
 }

@@ -331,7 +331,7 @@ impl Report {
             None if self.status == Status::Success => Outcome::Success,
             None => Outcome::Running,
         };
-        Answer { body: self, images, outcome: Some(outcome) }
+        Answer { images, outcome: Some(outcome), ..self.into() }
     }
 }
 

@@ -35,6 +35,7 @@ pub struct Written {
 
 impl Tool for CopyObjects {
     const NAME: &str = "copy_objects";
+    const ASKED_FOR: &[&str] = &["folder"];
     type Output = Written;
 }
 

@@ -1,0 +1,119 @@
+//! Where the secrets are in a text: after their names, in URLs, and by the shapes of known keys.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use super::names::{Secrecy, looks_random, secrecy};
+
+/// Well-known keys: how they start, and the least that follows.
+const KEY_SHAPES: &[(&[&str], usize)] = &[
+    (&["ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "glpat-", "GOCSPX-", "ya29."], 8),
+    (&["sk-proj-", "sk-ant-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "shpat_"], 8),
+    (&["xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-", "dop_v1_"], 8),
+    (&["sk-", "AKIA", "ASIA", "AIza"], 16),
+    (&["eyJ", "SG.", "hf_", "gsk_", "npm_", "pplx-", "pypi-", "xai-"], 30),
+];
+
+/// Quoted text. A preview's cut may take the place of its end.
+const LITERAL: &str =
+    r#"[bruBRU]?(?:"((?:[^"\\\n]|\\.)+)(?:"|$|\n\[\.\.\.)|'((?:[^'\\\n]|\\.)+)(?:'|$|\n\[\.\.\.))"#;
+
+/// Between a name and its value: an assignment, a key's colon, or R's `str()` and `print()`.
+const SIGN: &str =
+    r#"["'`]?[\])]{0,2}(?:: [\w.\[\]| ]+ =| *(?:<<?-|:=|=>|==?|:(?: chr)?)|\n\[1\])"#;
+
+macro_rules! regex {
+    ($($format:tt)*) => {{
+        static REGEX: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(&format!($($format)*)).expect("a valid pattern"));
+        &*REGEX
+    }};
+}
+
+pub fn in_text(text: &str) -> Vec<Range<usize>> {
+    let (mut spans, mut end) = (Vec::new(), 0);
+    let is_in_word = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+    while let Some(gap) = text[end..].find(is_in_word) {
+        let start = end + gap;
+        end = text[start..].find(|c| !is_in_word(c)).map_or(text.len(), |length| start + length);
+        let (before, word, after) = (&text[..start], &text[start..end], &text[end..]);
+        if has_key_shape(word, after.starts_with('…')) {
+            spans.push(start..start + word.trim_end_matches('.').len());
+        } else if let Some(span) = following(before, word, after) {
+            spans.push(end + span.start..end + span.end);
+        }
+    }
+    spans
+}
+
+/// In a text that is the value of `name`, as a console prints it.
+pub fn in_value(name: &str, text: &str) -> Vec<Range<usize>> {
+    let Some(secrecy) = secrecy(name) else { return Vec::new() };
+    let literals = regex!("{LITERAL}(:)?").captures_iter(text).filter(|it| it.get(3).is_none());
+    let mut spans: Vec<_> =
+        literals.filter_map(|it| Some(it.get(1).or(it.get(2))?.range())).collect();
+    let bare = text.trim_end();
+    if spans.is_empty() && !bare.contains([' ', '\n', '(', '[', '{', '<', '"', '\'']) {
+        spans.push(0..bare.len());
+    }
+    spans.retain(|span| is_secret(secrecy, &text[span.clone()]));
+    spans
+}
+
+fn has_key_shape(word: &str, is_cut: bool) -> bool {
+    KEY_SHAPES.iter().any(|(prefixes, least)| {
+        let rest = prefixes.iter().find_map(|prefix| word.strip_prefix(prefix));
+        rest.is_some_and(|rest| (is_cut || rest.len() >= *least) && looks_random(rest))
+    })
+}
+
+/// The secret that `word` announces, as a part of `after`.
+fn following(before: &str, word: &str, after: &str) -> Option<Range<usize>> {
+    let group = |regex: &Regex| regex.captures(after)?.iter().skip(1).flatten().next();
+    let found = match word {
+        // A port is no password.
+        _ if after.starts_with("://") => {
+            group(regex!(r#"^://[^\s/:"']*:([^\s"']+)@|^://[^\s/:"']*:([^\s"'/]+?)(?:…|\.\.\.)"#))
+                .filter(|it| !regex!(r"^\d+[/?]").is_match(it.as_str()))
+                .filter(|it| is_secret(Secrecy::Certain, it.as_str()))
+        }
+        "-----BEGIN" => group(regex!(r"(?s)^[A-Z ]*PRIVATE KEY[A-Z ]*-----(.+?)(?:-----END|$)")),
+        "Bearer" | "Basic" => {
+            group(regex!(r"^ ([\w.~+/=-]+)")).filter(|it| looks_random(it.as_str()))
+        }
+        _ => return assigned(before, secrecy(word)?, after),
+    };
+    found.map(|it| it.range())
+}
+
+/// The value given to a name: in code, in what R and Python print, and in files of settings.
+fn assigned(before: &str, secrecy: Secrecy, after: &str) -> Option<Range<usize>> {
+    let quoted = || regex!(r"^{SIGN}\s*{LITERAL}").captures(after).map(|it| (it, secrecy));
+    // As in `setdefault("TOKEN", "…")`, but also in `c("password", "email")`.
+    let next_argument =
+        || regex!(r#"^["'],\s*{LITERAL}"#).captures(after).map(|it| (it, Secrecy::Possible));
+    let bare = || {
+        let found = regex!(r#"^(?:=| = |: )([^\s"'&;,()\[\]]+)(?:[\s"'&;]|$)"#).captures(after)?;
+        let value = found.get(1)?.as_str();
+        let is_code = after.starts_with(' ') || before.trim_end().ends_with(['(', ',']);
+        let is_prose = after.starts_with(':') && after[found.get(1)?.end()..].starts_with(' ');
+        let is_variable = is_code && !value.contains(|c: char| c.is_ascii_digit());
+        let is_path = value.starts_with(['/', '~']) || value.contains(":\\");
+        let secrecy = if is_code { Secrecy::Possible } else { secrecy };
+        (!is_variable && !is_prose && !is_path).then_some((found, secrecy))
+    };
+    let (found, secrecy) = quoted().or_else(next_argument).or_else(bare)?;
+    let value = found.iter().skip(1).flatten().next()?;
+    // The quote ended a prompt, as in `getpass("Password: ")`.
+    let is_outside_quotes = regex!(r"^(?:[),;]| [+%])").is_match(value.as_str());
+    (!is_outside_quotes && is_secret(secrecy, value.as_str())).then(|| value.range())
+}
+
+fn is_secret(secrecy: Secrecy, value: &str) -> bool {
+    let is_stand_in = regex!(
+        r"^(?:\$?\{{.*\}}|\$[A-Z_]+|%s|<.*>|\**|NULL|None|NA|TRUE|True|FALSE|False|str|chr|logi|num)$"
+    );
+    (secrecy == Secrecy::Certain || looks_random(value)) && !is_stand_in.is_match(value)
+}
