@@ -21,7 +21,7 @@ const BINDINGS: Program =
 /// Encodes the user's values as JSON.
 const VALUES: Program = Program::new(
     "values",
-    include_str!("r/values.R"),
+    concat!(include_str!("r/classes.R"), include_str!("r/shapes.R"), include_str!("r/values.R")),
     include_str!("python/values.py"),
     &[&BINDINGS],
 );

@@ -11,7 +11,7 @@ mod schema;
 pub use place::Place;
 pub use query::*;
 pub use schema::*;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use session::{Result, Session};
 use tokio_util::sync::CancellationToken;
@@ -20,14 +20,24 @@ use crate::{BINDINGS, Program, VALUES};
 
 pub(crate) const TABLE: Program = Program::new(
     "table",
-    include_str!("r/table.R"),
+    concat!(
+        include_str!("r/table.R"),
+        include_str!("r/table_column.R"),
+        include_str!("r/table_schema.R"),
+        include_str!("r/table_arrow.R"),
+        include_str!("r/table_lazy.R"),
+    ),
     include_str!("python/table.py"),
     &[&BINDINGS, &VALUES],
 );
 
 pub(crate) const TABLES: Program = Program::new(
     "tables",
-    concat!(include_str!("r/table_query.R"), include_str!("r/table_summary.R")),
+    concat!(
+        include_str!("r/table_filter.R"),
+        include_str!("r/table_query.R"),
+        include_str!("r/table_summary.R")
+    ),
     include_str!("python/tables.py"),
     &[&VALUES, &TABLE, &python::READERS],
 );
@@ -39,12 +49,15 @@ const SAMPLED_ROWS: u64 = 100_000;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct Summary {
-    pub num_rows: u64,
+    /// Unknown for a lazy table, whose columns have no figures either.
+    pub num_rows: Option<u64>,
     pub num_columns: usize,
     /// Row names or a pandas index: no part of `num_columns`, but they can be asked for by name.
     pub index_columns: Vec<String>,
     pub sampled_rows: Option<u64>,
     pub columns: Vec<Profile>,
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 /// `missing`, `min`, `max`, `mean` and `trues` are exact even where the rest is from a sample.
@@ -54,7 +67,7 @@ pub struct Profile {
     pub schema: Schema,
     pub missing: Option<u64>,
     pub distinct: Option<u64>,
-    pub commonest: Option<Value>,
+    pub commonest: Option<Vec<Commonest>>,
     pub empty: Option<u64>,
     pub trues: Option<u64>,
     pub min: Option<Value>,
@@ -62,29 +75,40 @@ pub struct Profile {
     pub mean: Option<Value>,
     pub stdev: Option<Value>,
     pub quartiles: Option<[Value; 3]>,
-    /// Why some figures are absent.
-    pub error: Option<String>,
 }
 
-/// Profiles up to `most_columns` of `columns` from `offset` on; of all columns if none is named.
-pub async fn summarise(
-    session: &dyn Session,
-    name: &str,
-    columns: &[String],
-    offset: usize,
-    most_columns: usize,
-    cancel: &CancellationToken,
-) -> Result<Summary> {
-    let arguments = json!({
-        "name": name,
-        "columns": columns,
-        "offset": offset,
-        "most_columns": most_columns,
-        "sampling": {
-            "most_rows": MOST_ROWS_READ_WHOLE,
-            "most_cells": MOST_CELLS_READ_WHOLE,
-            "rows": SAMPLED_ROWS,
-        },
-    });
-    TABLES.call(session, "summarise", arguments, cancel).await
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Commonest {
+    pub value: Value,
+    pub count: u64,
+}
+
+impl Profile {
+    pub fn median(&self) -> Option<&Value> {
+        self.quartiles.as_ref().map(|[_, median, _]| median).filter(|median| !median.is_null())
+    }
+}
+
+impl Place {
+    /// Profiles up to `most_columns` of `columns` from `offset` on; of all columns if none is named.
+    pub async fn summarise(
+        &mut self,
+        session: &dyn Session,
+        columns: &[String],
+        offset: usize,
+        most_columns: usize,
+        cancel: &CancellationToken,
+    ) -> Result<Summary> {
+        let arguments = json!({
+            "columns": columns,
+            "offset": offset,
+            "most_columns": most_columns,
+            "sampling": {
+                "most_rows": MOST_ROWS_READ_WHOLE,
+                "most_cells": MOST_CELLS_READ_WHOLE,
+                "rows": SAMPLED_ROWS,
+            },
+        });
+        self.find(session, "summarise", arguments, cancel).await
+    }
 }

@@ -10,20 +10,20 @@ use tokio_util::sync::CancellationToken;
 
 use crate::carrier::language_of;
 use crate::tables::{TABLE, TABLES};
-use crate::{BINDINGS, Program};
+use crate::{BINDINGS, Program, VALUES};
 
 const COLUMN_FILE: Program = Program::new(
     "column_file",
     include_str!("r/column_file.R"),
     include_str!("python/column_file.py"),
-    &[&TABLE, &TABLES],
+    &[&VALUES, &TABLE, &TABLES],
 );
 
 const TRANSFER: Program = Program::new(
     "transfer",
     include_str!("r/transfer.R"),
     include_str!("python/transfer.py"),
-    &[&BINDINGS, &TABLE, &COLUMN_FILE],
+    &[&BINDINGS, &VALUES, &TABLE, &COLUMN_FILE],
 );
 
 // The language of the workbench's cell.
@@ -41,6 +41,7 @@ pub struct ObjectFile {
     pub name: String,
     pub file: PathBuf,
     format: Format,
+    target: Target,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -63,6 +64,7 @@ pub fn files(names: &[String], source: Language, target: Target, folder: &Path) 
             name: name.clone(),
             file: folder.join(n.to_string()),
             format,
+            target,
         })
         .collect()
 }

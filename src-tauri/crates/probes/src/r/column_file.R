@@ -2,21 +2,41 @@
 
 PER_SECOND <- c(s = 1, ms = 1e3, us = 1e6, ns = 1e9)
 
-# Gives a note on each column that does not arrive as it was.
+# Gives a note for each way in which columns do not arrive as they were.
 write_table <- function(name, file, local_zone) {
   table <- open_table(name)
-  labels <- c(table$index_labels, table$labels)
-  write_numbers(c(table$num_rows, length(labels)), file)
-  unlist(lapply(labels, function(label) {
-    x <- table$column(label)
-    if (kind_of(x) == "object") {
+  if (!is.null(table$lazy)) {
+    fail("NOT_A_TABLE", sprintf(
+      "`%s` is a lazy table, which is never collected whole. Collect a part, and copy that.", name
+    ))
+  }
+  labels <- table$shown_labels
+  write_numbers(as.integer(c(table$num_rows, length(labels))), file)
+  losses <- lapply(labels, function(label) {
+    schema <- column_schema(table, label)
+    if (schema$kind == "object" && !isTRUE(schema$formatted)) {
       fail("UNSUPPORTED", sprintf(paste(
         "Column `%s` of `%s` cannot be copied to another language: it holds nested or unusual",
         "values (%s). Convert or drop it in a new variable, and copy that."
-      ), label, name, typeof(x)))
+      ), label, name, c(schema$error, schema$type_name)[[1L]]))
     }
-    write_column(x, label, file, local_zone)
-  }))
+    x <- expendable(table$column(label))
+    values <- if (is_text_only(x)) class_text(x) else answers(x)
+    c(write_column(values, label, file, local_zone), losses_of(x, schema))
+  })
+  affected <- split(rep(labels, lengths(losses)), as.character(unlist(losses)))
+  sprintf(names(affected), vapply(affected, listed, ""))
+}
+
+losses_of <- function(x, schema) {
+  c(
+    if (is_text_only(x)) "the values of %s are now text",
+    if (length(value_labels(x))) "the codes of %s come without their labels",
+    if (has_missing_codes(x) && any(is_missing_code(x))) "the missing codes of %s are now missing",
+    if (!is.null(schema$unit) && schema$kind != "interval") {
+      paste("the numbers of %s are in", gsub("%", "%%", schema$unit))
+    }
+  )
 }
 
 write_column <- function(x, label, file, local_zone) {
@@ -39,7 +59,7 @@ write_column <- function(x, label, file, local_zone) {
       begin(if (kind == "datetime") "datetime" else "duration", zone)
       write_int64(round(amounts * 1e6), file)
     }
-    return(if (any(is_infinite)) sprintf("infinite values of `%s` are now missing", label))
+    return(if (any(is_infinite)) "infinite values of %s are now missing")
   }
   if (is.factor(x)) {
     levels <- levels(x)[!is.na(levels(x))]

@@ -1,29 +1,36 @@
 # Filters, groups, sorts and pages a table. The app has checked each query's types.
 
 SHORTEST_CELL_LIMIT <- 500L
-COMPARISONS <- list(lt = `<`, le = `<=`, gt = `>`, ge = `>=`)
 
-describe <- function(name, wanted, most_columns) {
-  table <- open_table(name)
-  shown <- c(table$index_labels, table$labels)
-  leading <- shown[seq_len(min(length(shown), most_columns))]
+describe <- function(name, wanted, most_columns, path = list()) {
+  table <- open_table(name, path, is_for_rows = TRUE)
   list(
-    num_columns = length(shown),
-    leading = lapply(leading, column_schema, table = table),
+    num_columns = length(table$shown_labels),
+    leading = lapply(first_of(table$shown_labels, most_columns), column_schema, table = table),
     wanted = lapply(wanted, column_schema, table = table)
   )
 }
 
 # In a query that groups, `sort` and `columns` give positions in the grouped table.
-query <- function(name, filters, group_by, aggregates, sort, columns, offset, limit,
-                  max_characters) {
-  table <- open_table(name)
-  column <- table$column
+query <- function(name, max_characters, path = list(), ...) {
+  table <- open_table(name, path, is_for_rows = TRUE)
+  notes <- character()
+  withCallingHandlers(
+    {
+      page <- if (is.null(table$lazy)) memory_page(table, ...) else lazy_page(table, ...)
+      rows <- if (page$count) rows_within(page, max_characters) else list()
+    },
+    positron_codex_note = function(note) notes <<- union(notes, note$message)
+  )
+  list(rows = rows, total_rows = page$total, notes = as.list(notes))
+}
+
+# A page has `count` of `total` rows, and `read` gives each of its `columns`.
+memory_page <- function(table, filters, group_by, aggregates, sort, columns, offset, limit) {
   rows <- NULL
-  for (filter in filters) {
-    rows <- among(rows, which(passes(column(filter$column, rows), filter$test, filter$operands)))
-  }
+  for (filter in filters) rows <- passing_rows(table, filter, rows)
   total <- if (is.null(rows)) table$num_rows else length(rows)
+  column <- function(label, rows) expendable(table$column(label, rows))
 
   if (length(group_by) || length(aggregates)) {
     keys <- lapply(group_by, column, rows)
@@ -38,87 +45,22 @@ query <- function(name, filters, group_by, aggregates, sort, columns, offset, li
   }
 
   end <- min(offset + limit, total)
-  if (end <= offset) return(list(rows = list(), total_rows = total))
+  if (end <= offset) return(list(count = 0L, total = total))
   page <- seq.int(offset + 1, end)
   if (length(sort)) {
     keys <- lapply(sort, function(each) sort_key(column(each$column, rows)))
     decreasing <- vapply(sort, `[[`, NA, "descending")
     page <- do.call(order, c(keys, list(decreasing = decreasing, method = "radix")))[page]
   }
-  shown <- lapply(columns, column, among(rows, page))
-  list(rows = rows_within(shown, length(page), max_characters), total_rows = total)
-}
-
-among <- function(rows, positions) if (is.null(rows)) positions else rows[positions]
-
-# NA does not pass.
-passes <- function(x, test, operands) {
-  if (test == "is_missing") return(is_missing(x))
-  if (test == "not_missing") return(!is_missing(x))
-  if (is.ordered(x) && !is.null(COMPARISONS[[test]])) {
-    return(compare(sort_key(x), test, level_rank(as_utf8(levels(x)), operands[[1L]])))
-  }
-  if (is.factor(x)) return(text_passes(levels(x), test, operands)[unclass(x)])
-  if (is.character(x)) return(by_distinct(x, function(text) text_passes(text, test, operands)))
-  if (inherits(x, "integer64")) {
-    joined <- do.call(Map, c(list(c), lapply(operands, operand_halves), list(halves(x))))
-    return(compare_ranks(pair_ranks(joined), test, length(operands)))
-  }
-  wanted <- vapply(operands, as.numeric, 0)
-  wanted <- switch(kind_of(x),
-    date = round(wanted / 86400e9), datetime = , interval = round(wanted / 1000), wanted
-  )
-  compare(sort_key(x), test, wanted)
-}
-
-level_rank <- function(levels, wanted) {
-  if (wanted %in% levels) return(match(wanted, levels))
-  fail("INVALID_ARGUMENT", sprintf(
-    "`%s` is not a level of the ordered column. Its levels: %s.", wanted, listed(levels)
-  ))
-}
-
-text_passes <- function(text, test, operands) {
-  text <- as_utf8(text)
-  wanted <- as.character(operands)
-  if (test == "contains") return(grepl(wanted, text, fixed = TRUE, useBytes = TRUE) & !is.na(text))
-  if (is.null(COMPARISONS[[test]])) return(compare(text, test, wanted))
-  compare_ranks(ranks(c(wanted, text)), test, 1L)
-}
-
-# The first `count` ranks are those of the operands.
-compare_ranks <- function(ranks, test, count) {
-  is_operand <- seq_along(ranks) <= count
-  compare(ranks[!is_operand], test, ranks[is_operand])
-}
-
-compare <- function(key, test, wanted) {
-  if (!is.null(COMPARISONS[[test]])) return(COMPARISONS[[test]](key, wanted))
-  found <- if (length(wanted) == 1L) key == wanted else key %in% wanted
-  if (test == "in") found else !found & !is.na(key)
-}
-
-# An integer that a double cannot hold comes as text.
-operand_halves <- function(operand) {
-  if (!is.character(operand)) {
-    high <- floor(operand / 2^32)
-    return(list(high = high, low = operand - high * 2^32))
-  }
-  sign <- if (startsWith(operand, "-")) -1 else 1
-  high <- low <- 0
-  for (digit in utf8ToInt(sub("-", "", operand, fixed = TRUE)) - 48L) {
-    low <- low * 10 + sign * digit
-    high <- high * 10 + low %/% 2^32
-    low <- low %% 2^32
-  }
-  list(high = high, low = low)
+  read <- function(each) column(each, among(rows, page))
+  list(count = length(page), total = total, columns = columns, read = read)
 }
 
 # Groups are numbered in the order of their keys, a missing key last.
 find_groups <- function(keys, total) {
   if (!length(keys)) return(list(ids = rep.int(1L, total), count = 1L))
   ranked <- lapply(keys, function(key) {
-    ids <- ranks(if (is.character(key)) key else sort_key(key))
+    ids <- ranks(if (is.character(key) && is_plain(key)) key else exact_key(key))
     if (anyNA(ids)) replace(ids, is.na(ids), max(0L, ids, na.rm = TRUE) + 1L) else ids
   })
   ids <- Reduce(function(outer, inner) pair_ranks(list(outer, inner)), ranked)
@@ -128,7 +70,9 @@ find_groups <- function(keys, total) {
 group_labels <- function(key, groups) {
   members <- integer(groups$count)
   members[groups$ids] <- seq_along(groups$ids)
-  take(key, replace(members, is_missing(take(key, members)), NA))
+  labels <- take(key, members)
+  is_absent <- if (has_missing_codes(key)) is.na(bare(labels)) else is_missing(labels)
+  take(key, replace(members, is_absent, NA))
 }
 
 aggregate_groups <- function(x, fn, groups) {
@@ -138,7 +82,7 @@ aggregate_groups <- function(x, fn, groups) {
   if (fn == "count") return(counts)
   x <- take(x, present)
   if (fn == "distinct") {
-    key <- ranks(sort_key(x))
+    key <- ranks(exact_key(x))
     return(tabulate(ids[!duplicated(ids * (max(0, key) + 1) + key)], groups$count))
   }
   counts[counts == 0L] <- NA
@@ -162,11 +106,18 @@ aggregate_groups <- function(x, fn, groups) {
     sd = sqrt(sums((values - (sums(values) / counts)[ids])^2) / (counts - 1L))
   )
   figures[is.na(figures)] <- NA_real_
-  if (inherits(x, "difftime")) .difftime(figures, "secs") else figures
+  if (kind_of(x) == "interval") .difftime(figures, "secs") else figures
 }
 
-rows_within <- function(columns, count, max_characters) {
-  limit <- max(SHORTEST_CELL_LIMIT, max_characters %/% (2 * count * length(columns)))
-  rows <- paste0("[", do.call(paste, c(lapply(columns, cells, limit), sep = ",")), "]")
-  json_array(rows[seq_len(min(count, sum(cumsum(nchar(rows)) <= max_characters) + 1L))])
+rows_within <- function(page, max_characters) {
+  limit <- max(SHORTEST_CELL_LIMIT, max_characters %/% (2 * page$count * length(page$columns)))
+  shown <- lapply(page$columns, function(each) {
+    tryCatch(cells(page$read(each), limit), error = function(error) {
+      column <- if (is.character(each)) sprintf("`%s`", each) else "A column"
+      add_note(sprintf("%s cannot be shown: %s", column, problem_of(error)))
+      rep("\"<unreadable>\"", page$count)
+    })
+  })
+  rows <- paste0("[", do.call(paste, c(shown, sep = ",")), "]")
+  json_array(first_of(rows, sum(cumsum(nchar(rows)) <= max_characters) + 1L))
 }

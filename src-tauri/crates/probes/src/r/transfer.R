@@ -1,5 +1,13 @@
 # Writes the live session's objects to files, and loads such files in the workbench.
 
+# A class that has a method for one of these misbehaves without it.
+VITAL_GENERICS <- c(
+  "print", "format", "[", "length", "is.na", "xtfrm", "Ops", "as.character", "predict"
+)
+# Needed even where the session has not loaded them.
+USUAL_PACKAGES <- c(integer64 = "bit64", tbl_df = "tibble", data.table = "data.table")
+MOST_PARTS_SEEN <- 10000L
+
 write_copies <- function(copies, local_zone) {
   lapply(copies, function(copy) {
     file <- file(copy$file, "wb")
@@ -24,25 +32,64 @@ write_object <- function(name, file) {
     if (typeof(reference) == "externalptr") pointers <<- pointers + 1L
     NULL
   })
-  # A data.table has one pointer, which it makes anew.
-  if (pointers > inherits(x, "data.table")) "its external pointers are empty in the copy"
+  needs <- class_needs(x)
+  serialize(needs$packages, file, xdr = FALSE)
+  c(
+    # A data.table has one pointer, which it makes anew.
+    if (pointers > inherits(x, "data.table")) "its external pointers are empty in the copy",
+    if (length(needs$own)) sprintf("its class has methods in the session: %s", listed(needs$own))
+  )
+}
+
+# The packages that have methods for the classes in `x`, and the user's own methods for them.
+class_needs <- function(x) {
+  classes <- classes_within(x)
+  names <- unique(unlist(classes))
+  usual <- USUAL_PACKAGES[intersect(names, names(USUAL_PACKAGES))]
+  packages <- c(unlist(lapply(classes, attr, "package")), usual)
+  own <- character()
+  for (generic in VITAL_GENERICS) for (class in names) {
+    method <- s3_method(generic, class)
+    home <- if (typeof(method) == "closure") topenv(environment(method))
+    if (isNamespace(home)) packages <- c(packages, getNamespaceName(home))
+    if (identical(home, globalenv())) own <- c(own, paste0(generic, ".", class))
+  }
+  list(packages = setdiff(packages, c("base", ".GlobalEnv")), own = own)
+}
+
+classes_within <- function(x) {
+  classes <- list()
+  level <- list(x)
+  left <- MOST_PARTS_SEEN
+  while (length(level)) {
+    left <- left - length(level)
+    classes <- unique(c(classes, lapply(level, oldClass)))
+    parts <- lapply(level, function(part) {
+      items <- if (typeof(part) == "list") first_of(bare(part), max(left, 0L))
+      c(items, Filter(is.object, attributes(part)))
+    })
+    level <- first_of(unlist(parts, FALSE, FALSE), max(left, 0L))
+  }
+  classes
 }
 
 load_copies <- function(copies) {
-  values <- lapply(copies, function(copy) {
+  loaded <- lapply(copies, function(copy) {
     file <- file(copy$file, "rb")
     on.exit(close(file))
-    if (copy$format == "columns") read_table(file) else made_usable(unserialize(file))
+    if (copy$format == "columns") list(value = read_table(file)) else read_object(file)
   })
+  values <- lapply(loaded, `[[`, "value")
   list2env(structure(values, names = vapply(copies, `[[`, "", "name")), globalenv())
-  lapply(values, function(value) list())
+  lapply(loaded, function(each) as.list(each$notes))
 }
 
-# These classes misbehave until their package is loaded.
-made_usable <- function(x) {
-  parts <- c(list(x), if (is.data.frame(x)) unclass(x))
-  if (any(vapply(parts, inherits, NA, "integer64"))) requireNamespace("bit64", quietly = TRUE)
-  if (inherits(x, "tbl_df")) requireNamespace("tibble", quietly = TRUE)
-  is_data_table <- inherits(x, "data.table") && requireNamespace("data.table", quietly = TRUE)
-  if (is_data_table) data.table::setalloccol(x) else x
+read_object <- function(file) {
+  x <- unserialize(file)
+  # An earlier release's app writes no packages.
+  packages <- tryCatch(unserialize(file), error = function(error) character())
+  absent <- Filter(function(package) !requireNamespace(package, quietly = TRUE), packages)
+  if (inherits(x, "data.table") && isNamespaceLoaded("data.table")) x <- data.table::setalloccol(x)
+  note <- sprintf("its class needs %s, which the workbench lacks", listed(absent))
+  list(value = x, notes = if (length(absent)) note)
 }

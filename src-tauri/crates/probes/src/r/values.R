@@ -1,15 +1,18 @@
 # The user's values as JSON, within a budget of characters.
 
 DEEPEST <- 40L
+# `deparse` overflows R's own stack on code that is nested some times deeper than this.
+DEEPEST_CODE <- 5000L
+# With `{truncated, preview}` around it, a preview takes at most 500 bytes.
+PREVIEW_BYTES <- 460L
 
-# One JSON text for each element of a vector or list column. A text longer than `limit` loses its
-# middle, and another oversized element becomes {truncated, preview}.
+# One JSON text for each element of a column. A text longer than `limit` loses its middle, and
+# another oversized element becomes {truncated, preview}.
 cells <- function(column, limit = 2000L) {
-  if (is_scalar_column(column)) return(scalars(column, limit))
-  element <- if (is.data.frame(column) || is.matrix(column)) {
-    function(row) column[row, , drop = is.matrix(column)]
-  } else {
-    function(row) column[[row]]
+  if (is.atomic(column) && length(dim(column)) < 2L) return(column_scalars(column, limit))
+  element <- function(row) {
+    if (is.data.frame(column)) return(`attr<-`(slice(column, row), "row.names", 1L))
+    if (is.matrix(column)) column[row, ] else column[[row]]
   }
   vapply(seq_len(NROW(column)), function(row) unclass(encode(element(row), limit)$json), "")
 }
@@ -19,8 +22,14 @@ encode <- function(x, limit) {
   budget <- list2env(list(left = limit, too_deep = FALSE))
   json <- unclass(encode_node(x, budget, 0L))
   is_oversized <- nchar(json) > limit
-  if (is_oversized) json <- to_json(list(truncated = TRUE, preview = substr(json, 1L, limit)))
+  if (is_oversized) json <- to_json(list(truncated = TRUE, preview = preview_of(json, limit)))
   list(json = raw_json(json), truncated = is_oversized || budget$too_deep)
+}
+
+preview_of <- function(json, limit) {
+  characters <- strsplit(substr(json, 1L, min(limit, PREVIEW_BYTES)), "")[[1L]]
+  sizes <- nchar(characters, "bytes") + characters %in% c("\"", "\\")
+  paste(characters[cumsum(sizes) <= PREVIEW_BYTES], collapse = "")
 }
 
 # The budget is charged no more than is written, so whatever is left out lies past the preview.
@@ -31,19 +40,42 @@ encode_node <- function(x, budget, depth, is_column = FALSE) {
     budget$too_deep <- TRUE
     return("\"<nested too deeply>\"")
   }
-  if (is.pairlist(x)) x <- as.list(x)
-  if (is.data.frame(x)) return(encode_frame(x, budget, depth))
+  if (!is.object(x)) return(encode_parts(x, budget, depth, is_column))
+  # A class whose methods fail costs only its own value.
+  name_only <- function(error) json_strings(class_tag(x))
+  tryCatch(encode_parts(x, budget, depth, is_column), error = name_only)
+}
+
+encode_parts <- function(x, budget, depth, is_column) {
+  x <- if (is.pairlist(x)) as.list(x) else without_asis(x)
+  if (is.data.frame(x)) return(encode_frame(unclass(x), row_labels(x), budget, depth))
+  # The parts of a lazy table are only its machinery.
+  if (inherits(x, LAZY_CLASSES)) return(encode_vector(class_tag(x), budget))
+  if (inherits(x, "zoo") && !is_column) return(encode_series(x, budget, depth))
+  is_flat <- is.atomic(x) && length(dim(x)) < 2L
+  is_vector <- is_flat || inherits(x, "POSIXlt") || is_formatted(x)
+  if (is_vector) return(encode_vector(x, budget, is_column))
   if (!is.atomic(x) && typeof(x) != "list") return(encode_vector(as_text(x), budget))
   if (length(dim(x)) > 1L) return(encode_array(x, budget, depth))
-  if (is_scalar_column(x)) return(encode_vector(x, budget, is_column))
   encode_list(unclass(x), budget, function(item) encode_node(item, budget, depth + 1L))
 }
 
-encode_frame <- function(frame, budget, depth) {
-  columns <- unclass(frame)
-  labels <- .row_names_info(frame, 0L)
-  if (is.character(labels)) columns <- c(list("_row" = labels), columns)
+# Row labels that are text come first, and others last.
+encode_frame <- function(columns, labels, budget, depth) {
+  if (!is.null(labels)) {
+    after <- if (is.character(labels)) 0L else length(columns)
+    columns <- append(columns, list("_row" = labels), after)
+  }
   encode_list(columns, budget, function(column) encode_node(column, budget, depth + 1L, TRUE))
+}
+
+encode_series <- function(x, budget, depth) {
+  rows <- seq_len(min(NROW(x), max(budget$left, 0L) + 1L))
+  numbers <- seq_len(min(NCOL(x), max(budget$left, 0L) + 1L))
+  columns <- lapply(numbers, function(number) matrix_column(x, number, rows))
+  names(columns) <- column_names(x)[numbers]
+  labels <- row_labels(x)
+  encode_frame(columns, if (!is.null(labels)) slice(labels, rows), budget, depth)
 }
 
 # Nested arrays, the first dimension outermost: a matrix is an array of its rows.
@@ -51,18 +83,18 @@ encode_frame <- function(frame, budget, depth) {
 encode_array <- function(x, budget, depth) {
   extents <- dim(x)
   strides <- cumprod(c(1, extents))
-  slice <- function(axis, start) {
+  along <- function(axis, start) {
     count <- min(extents[[axis]], max(budget$left, 0L) + 1L)
     positions <- start + (seq_len(count) - 1) * strides[[axis]]
     names(positions) <- dimnames(x)[[axis]][seq_len(count)]
     if (axis < length(extents)) {
-      return(encode_list(positions, budget, function(position) slice(axis + 1L, position)))
+      return(encode_list(positions, budget, function(position) along(axis + 1L, position)))
     }
     row <- x[unname(positions)]
     names(row) <- names(positions)
     encode_node(row, budget, depth + 1L, is_column = is.null(names(row)))
   }
-  slice(1L, 1)
+  along(1L, 1)
 }
 
 encode_list <- function(items, budget, encode_item) {
@@ -75,25 +107,20 @@ encode_list <- function(items, budget, encode_item) {
 }
 
 encode_vector <- function(x, budget, is_column = FALSE) {
-  is_scalar <- length(x) == 1L && !is_column && is.null(names(x))
   room <- max(budget$left, 0L) + 1L
-  if (length(x) > room) x <- first_elements(x, room)
-  if (is.character(x) && !is.object(x)) {
+  is_single <- element_count(x) == 1L
+  x <- first_elements(x, room)
+  keys <- if (!is_column && !is_record(x) && length(dim(x)) < 2L) names(x)
+  x <- answers(as_column(x))
+  if (is.character(x)) {
     # A character takes at most four bytes.
     sizes <- cumsum(nchar(x, "bytes", keepNA = FALSE) / 4)
-    x <- x[seq_len(min(length(x), sum(sizes <= room) + 1L))]
-    x[] <- substr(as_utf8(x), 1L, room)
+    x <- substr(as_utf8(x[seq_len(min(length(x), sum(sizes <= room) + 1L))]), 1L, room)
   }
-  elements <- scalars(x, Inf)
+  elements <- column_scalars(x, Inf)
   budget$left <- budget$left - sum(nchar(elements))
-  if (is_scalar) elements else with_names(elements, if (!is_column) names(x))
-}
-
-first_elements <- function(x, count) {
-  first <- x[seq_len(count)]
-  # Without bit64 loaded, subsetting drops the class.
-  if (inherits(x, "integer64")) oldClass(first) <- oldClass(x)
-  first
+  is_scalar <- is_single && !is_column && is.null(keys)
+  if (is_scalar) elements else with_names(elements, keys[seq_along(x)])
 }
 
 with_names <- function(elements, keys) {
@@ -102,20 +129,18 @@ with_names <- function(elements, keys) {
   json_object(c("names", "values"), c(json_array(json_strings(keys)), json_array(elements)))
 }
 
-is_scalar_column <- function(x) {
-  (is.atomic(x) && length(dim(x)) < 2L) ||
-    inherits(x, c("POSIXlt", "numeric_version", "vctrs_rcrd"))
-}
+# One JSON text for each element of a vector of any class.
+scalars <- function(x, limit) column_scalars(answers(as_column(x)), limit)
 
-scalars <- function(x, limit) {
+column_scalars <- function(x, limit) {
   if (inherits(x, "integer64")) return(json_integer64(x))
   if (inherits(x, "Date")) return(json_dates(x))
-  if (inherits(x, "POSIXt")) return(json_times(as.POSIXct(x)))
+  if (inherits(x, "POSIXct")) return(json_times(x))
   if (inherits(x, "difftime")) return(json_durations(x))
+  if (is_by_class(x)) x <- class_text(x)
   if (is.factor(x)) x <- levels(x)[unclass(x)]
   if (is.complex(x)) x <- replace(sprintf("%.15g%+.15gi", Re(x), Im(x)), is.na(x), NA)
-  if (is.list(x)) x <- replace(format(x), is.na(x), NA)
-  if (is.character(x)) json_strings(cut_middle(as.vector(unclass(x)), limit)) else json_scalars(x)
+  if (is.character(x)) json_strings(cut_middle(bare(x), limit)) else json_scalars(x)
 }
 
 json_dates <- function(x) {
@@ -177,8 +202,23 @@ json_integer64 <- function(x) {
 
 # For what JSON has no form: code as its source, anything else by its class.
 as_text <- function(x) {
-  if (is.function(x) || is.language(x)) return(paste(deparse(x, nlines = 1000L), collapse = "\n"))
-  sprintf("<%s>", class(x)[[1L]])
+  if (!is.function(x) && !is.language(x)) return(class_tag(x))
+  if (is_too_deep(x)) "<nested too deeply>" else paste(deparse(x, nlines = 1000L), collapse = "\n")
+}
+
+class_tag <- function(x) sprintf("<%s>", class(x)[[1L]])
+
+# Walks level by level, which needs no stack.
+is_too_deep <- function(x) {
+  level <- list(x)
+  for (depth in seq_len(DEEPEST_CODE)) {
+    types <- vapply(level, typeof, "")
+    level <- level[types %in% c("language", "closure", "list", "pairlist", "expression")]
+    if (!length(level)) return(FALSE)
+    if (length(level) > 1e5) break
+    level <- unlist(lapply(level, function(node) as.list(unclass(node))), FALSE, FALSE)
+  }
+  TRUE
 }
 
 cut_middle <- function(text, limit) {

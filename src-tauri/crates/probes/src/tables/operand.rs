@@ -105,7 +105,7 @@ fn operand(value: &Value, schema: &Schema) -> Result<Value, &'static str> {
         ColumnKind::Boolean => return boolean(trimmed).ok_or("true or false"),
         ColumnKind::Integer => return integer(trimmed).ok_or("a number"),
         ColumnKind::Floating => return floating(trimmed).ok_or("a number"),
-        ColumnKind::Decimal => return number(trimmed).map(|_| trimmed.into()).ok_or("a number"),
+        ColumnKind::Decimal => return decimal(trimmed).ok_or("a number"),
         ColumnKind::Date => date(trimmed).ok_or("a date such as 2024-01-31")?,
         ColumnKind::Datetime => instant(trimmed, schema.time_zone.as_deref())?,
         ColumnKind::Time => time_of_day(trimmed).ok_or("a time such as 09:30:00")?,
@@ -138,6 +138,16 @@ fn integer(text: &str) -> Option<Value> {
     } else {
         number.clamp(-LARGEST_INTEGER, LARGEST_INTEGER).into()
     })
+}
+
+/// As it was written, which may be a fraction such as 1/3.
+fn decimal(text: &str) -> Option<Value> {
+    let is_fraction = text.split_once('/').is_some_and(|(above, below)| {
+        above.parse::<i128>().is_ok()
+            && !below.starts_with('+')
+            && below.parse::<u128>().is_ok_and(|below| below > 0)
+    });
+    (is_fraction || number(text).is_some()).then(|| text.into())
 }
 
 fn floating(text: &str) -> Option<Value> {

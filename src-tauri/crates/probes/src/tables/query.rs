@@ -109,14 +109,13 @@ pub struct Sort {
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct Page {
     #[serde(skip)]
-    pub columns: Vec<(String, ColumnKind)>,
-    #[serde(skip)]
-    pub schemas: Vec<Schema>,
+    pub columns: Vec<Schema>,
     /// With those that a very wide table leaves out.
     #[serde(skip)]
     pub total_columns: usize,
     pub rows: Vec<Vec<Value>>,
-    pub total_rows: usize,
+    /// Unknown for a lazy table, unless the page reaches its end.
+    pub total_rows: Option<usize>,
     #[serde(default)]
     pub notes: Vec<String>,
 }
@@ -180,8 +179,7 @@ pub async fn query(
         "max_characters": max_characters,
     });
     let mut page: Page = place.call(session, "query", arguments, cancel).await?;
-    page.schemas = shown.iter().map(|output| output.schema.clone()).collect();
-    page.columns = page.schemas.iter().map(|schema| (schema.name.clone(), schema.kind)).collect();
+    page.columns = shown.iter().map(|output| output.schema.clone()).collect();
     page.total_columns = if shows_leading { table.num_columns } else { shown.len() };
     let unit_note =
         |filter: &Filter| operand::unit_note(filter, table.schema(&filter.column).ok()?);

@@ -1,18 +1,21 @@
-use probes::tables::{ColumnKind, Page, Query};
+use probes::tables::{ColumnKind, Page, Query, Schema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
 use session::Result;
+use toolkit::text::has_cut;
 use toolkit::{Answer, Note, Reads, Tool, budget};
 
+use super::table_summary::details::Details;
 use crate::call::SessionCall;
 
-/// How the probes mark a text or a nested value that they shortened.
-const CUT_TEXT: &str = " characters left out ...]\n";
+/// Beyond so many columns or value labels, only the labels of the codes on the page are given.
+const FEW: usize = 12;
+const MOST_LEVELS: usize = 20;
 
-/// Reads rows of a data frame or matrix: select, filter, group, aggregate, sort and page, with no
-/// code. Missing values match only is_missing and sort last.
+/// Reads rows of a data frame, matrix or lazy table: select, filter, group, aggregate, sort and
+/// page, with no code. Missing values match only is_missing and sort last.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(title = "Table query")]
 pub struct TableQuery {
@@ -25,8 +28,9 @@ pub struct TableQuery {
 pub struct Rows {
     columns: Vec<String>,
     column_types: Vec<ColumnKind>,
+    column_details: Option<Map<String, Value>>,
     rows: Vec<Vec<Value>>,
-    total_rows: usize,
+    total_rows: Option<usize>,
     truncated: bool,
     next_offset: Option<usize>,
     note: Option<Note>,
@@ -60,7 +64,8 @@ fn render(page: &Page, offset: usize, most_rows: usize, most_columns: usize) -> 
     let rows = page.rows.iter().take(most_rows);
     let rows: Vec<_> = rows.map(|row| row[..row.len().min(most_columns)].to_vec()).collect();
     let next_offset = offset + rows.len();
-    let has_more_rows = next_offset < page.total_rows && !columns.is_empty();
+    let has_more_rows =
+        page.total_rows.is_none_or(|total| next_offset < total) && !columns.is_empty();
 
     let mut note = None;
     if has_more_rows {
@@ -76,11 +81,38 @@ fn render(page: &Page, offset: usize, most_rows: usize, most_columns: usize) -> 
     if rows.iter().flatten().any(is_shortened) {
         Note::add(&mut note, "Long cells are cut: ask for fewer cells, or use positron_evaluate.");
     }
-    let (columns, column_types) = columns.iter().cloned().unzip();
-    let (total_rows, next_offset) = (page.total_rows, has_more_rows.then_some(next_offset));
-    Rows { columns, column_types, rows, total_rows, truncated: note.is_some(), next_offset, note }
+    let truncated = note.is_some();
+    page.notes.iter().for_each(|each| Note::add(&mut note, each));
+    Rows {
+        columns: columns.iter().map(|column| column.name.clone()).collect(),
+        column_types: columns.iter().map(|column| column.kind).collect(),
+        column_details: column_details(columns, &rows),
+        rows,
+        total_rows: page.total_rows,
+        truncated,
+        next_offset: has_more_rows.then_some(next_offset),
+        note,
+    }
+}
+
+/// By name, for the columns whose cells do not speak for themselves.
+fn column_details(columns: &[Schema], rows: &[Vec<Value>]) -> Option<Map<String, Value>> {
+    let mut all = Map::new();
+    for (position, Schema { name, meaning, .. }) in columns.iter().enumerate() {
+        let are_few = columns.len().max(meaning.value_labels.as_ref().map_or(0, Vec::len)) <= FEW;
+        let is_on_page = |code: &Value| rows.iter().any(|row| row.get(position) == Some(code));
+        let mut details =
+            Details::of(meaning).with_value_labels(meaning, |_, code| are_few || is_on_page(code));
+        if meaning.ordered == Some(true) {
+            details = details.with_levels(meaning, MOST_LEVELS);
+        }
+        if details != Details::default() {
+            all.insert(name.clone(), json!(details));
+        }
+    }
+    (!all.is_empty()).then_some(all)
 }
 
 fn is_shortened(cell: &Value) -> bool {
-    cell.as_str().is_some_and(|text| text.contains(CUT_TEXT)) || cell.get("preview").is_some()
+    cell.as_str().is_some_and(has_cut) || cell.get("preview").is_some()
 }
