@@ -89,7 +89,7 @@ impl<C: Context> Inner<C> {
         if !call.is_detached.load(Ordering::Relaxed) {
             call.recorder.finish(answer.as_ref().err().map(|error| error.code).into(), |_| {});
         }
-        let result = deliver(&call, answer, handler.asked_for);
+        let result = deliver(&call, answer);
         tracing::debug!(tool = handler.name, outcome = %result.outcome, "answered");
         result
     }
@@ -109,8 +109,8 @@ impl<C: Context> Inner<C> {
 }
 
 /// Every result and refusal of a tool leaves through here.
-fn deliver(call: &Call, answer: Result<Answer<Value>>, asked_for: &[&str]) -> ToolResult {
-    let Answer { mut body, images, outcome, named_values } =
+fn deliver(call: &Call, answer: Result<Answer<Value>>) -> ToolResult {
+    let Answer { mut body, images, outcome, asked_for, named_values } =
         answer.unwrap_or_else(|Error { code, message }| {
             let refusal = |allowance| Error::new(code, cut_middle(&message, allowance)).refusal();
             let body = budget::fit(call.budget(), refusal);

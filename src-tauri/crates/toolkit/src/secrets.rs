@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+pub use self::names::is_secret_column;
+
 pub const MASK: &str = "[masked secret]";
 
 /// A text of a result that is the value of this name, though the text itself does not say so.

@@ -14,8 +14,6 @@ use crate::{Call, NamedValue};
 
 pub trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const NAME: &str;
-    /// The result's fields that hold just what the agent asked for. Secrets are masked in all others.
-    const ASKED_FOR: &[&str] = &[];
     type Output: Serialize;
 }
 
@@ -61,12 +59,14 @@ pub struct Answer<T> {
     pub images: Vec<Image>,
     /// For a result that can itself tell of a failure, or of work that goes on.
     pub outcome: Option<Outcome>,
+    /// The fields that hold just what the agent asked for. Secrets are masked in all others.
+    pub asked_for: &'static [&'static str],
     pub named_values: Vec<NamedValue>,
 }
 
 impl<T> From<T> for Answer<T> {
     fn from(body: T) -> Self {
-        Self { body, images: Vec::new(), outcome: None, named_values: Vec::new() }
+        Self { body, images: Vec::new(), outcome: None, asked_for: &[], named_values: Vec::new() }
     }
 }
 

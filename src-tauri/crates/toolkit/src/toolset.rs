@@ -48,7 +48,6 @@ pub struct Toolset<C> {
 
 pub(crate) struct Handler<C> {
     pub name: &'static str,
-    pub asked_for: &'static [&'static str],
     pub schema: Schema,
     pub run: Run<C>,
 }
@@ -104,7 +103,7 @@ impl<C: Context> Toolset<C> {
     fn add<T: crate::Tool>(mut self, hints: ToolAnnotations, run: Run<C>) -> Self {
         let schema = Schema::of::<T>().and::<C::Arguments>();
         self.listing.tools.push(schema.tool(T::NAME).annotate(hints));
-        self.handlers.push(Handler { name: T::NAME, asked_for: T::ASKED_FOR, schema, run });
+        self.handlers.push(Handler { name: T::NAME, schema, run });
         self
     }
 }
@@ -115,7 +114,7 @@ pub fn typed<T: DeserializeOwned>(arguments: &Value) -> Result<T> {
 }
 
 fn untyped<T: Serialize>(
-    Answer { body, images, outcome, named_values }: Answer<T>,
+    Answer { body, images, outcome, asked_for, named_values }: Answer<T>,
 ) -> Answer<Value> {
-    Answer { body: json!(body), images, outcome, named_values }
+    Answer { body: json!(body), images, outcome, asked_for, named_values }
 }

@@ -10,9 +10,6 @@ use toolkit::Proposal;
 use crate::call::{SessionCall, Target};
 use crate::run::Limit;
 
-/// The fields that hold what the agent's own code printed.
-pub const PRINTED: &[&str] = &["result", "text", "output", "stdout", "stderr"];
-
 #[derive(Deserialize, JsonSchema)]
 pub struct Code {
     /// Complete code in the session's language.

@@ -65,7 +65,11 @@ pub fn in_value(name: &str, text: &str) -> Vec<Range<usize>> {
 fn has_key_shape(word: &str, is_cut: bool) -> bool {
     KEY_SHAPES.iter().any(|(prefixes, least)| {
         let rest = prefixes.iter().find_map(|prefix| word.strip_prefix(prefix));
-        rest.is_some_and(|rest| (is_cut || rest.len() >= *least) && looks_random(rest))
+        rest.is_some_and(|rest| {
+            let is_random =
+                looks_random(rest) || rest.bytes().filter(u8::is_ascii_digit).count() > 10;
+            (is_cut || rest.len() >= *least) && is_random
+        })
     })
 }
 
@@ -113,7 +117,7 @@ fn assigned(before: &str, secrecy: Secrecy, after: &str) -> Option<Range<usize>>
 
 fn is_secret(secrecy: Secrecy, value: &str) -> bool {
     let is_stand_in = regex!(
-        r"^(?:\$?\{{.*\}}|\$[A-Z_]+|%s|<.*>|\**|NULL|None|NA|TRUE|True|FALSE|False|str|chr|logi|num)$"
+        r"^(?:\$?\{{.*\}}|\$[A-Z_]+|%s|\d*\.\d+|<.*>|\**|NULL|None|NA|TRUE|True|FALSE|False|str|chr|logi|num)$"
     );
-    (secrecy == Secrecy::Certain || looks_random(value)) && !is_stand_in.is_match(value)
+    (secrecy != Secrecy::Possible || looks_random(value)) && !is_stand_in.is_match(value)
 }

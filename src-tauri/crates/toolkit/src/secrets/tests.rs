@@ -100,6 +100,8 @@ fn a_value_is_masked_by_its_name() {
         ("password", "NULL", "NULL"),
         ("get_password", "function (user)", "function (user)"),
         ("tokens", "['the', 'cat']", "['the', 'cat']"),
+        ("pw", "33.85", "33.85"),
+        ("key", "'90071992547409921'", "'90071992547409921'"),
         ("key", "'customer_id'", "'customer_id'"),
     ];
     for (name, text, shown) in cases {
@@ -107,6 +109,12 @@ fn a_value_is_masked_by_its_name() {
         mask(&mut body, &[], &[(name.to_owned(), text.to_owned())], "§");
         assert_eq!(body["text"], shown);
     }
+}
+
+#[test]
+fn a_column_is_secret_only_beyond_doubt() {
+    let names = ["Password", "api_key", "accessToken", "key", "account_key", "token", "pw"];
+    assert_eq!(names.map(is_secret_column), [true, true, true, false, false, false, false]);
 }
 
 proptest! {

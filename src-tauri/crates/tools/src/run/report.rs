@@ -331,7 +331,8 @@ impl Report {
             None if self.status == Status::Success => Outcome::Success,
             None => Outcome::Running,
         };
-        Answer { images, outcome: Some(outcome), ..self.into() }
+        let asked_for = &["result", "text", "output", "stdout", "stderr"];
+        Answer { images, outcome: Some(outcome), asked_for, ..self.into() }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::call::SessionCall;
 const SHORTEST_USEFUL_TEXT: usize = 600;
 
 /// The latest console inputs with their output and errors, oldest first. Use it when the user
-/// refers to something they ran. May hold secrets.
+/// refers to something they ran.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(title = "Console history")]
 pub struct ConsoleHistory {
@@ -73,7 +73,10 @@ impl Reads<SessionCall> for ConsoleHistory {
             }
             history
         });
-        Ok(history.into())
+        // A short input, such as `print(password)`, names its output.
+        let short = history.entries.iter().filter(|it| it.input.len() <= 100);
+        let named_values = short.map(|it| (it.input.clone(), it.output.clone())).collect();
+        Ok(Answer { named_values, ..history.into() })
     }
 }
 

@@ -35,7 +35,6 @@ pub struct Written {
 
 impl Tool for CopyObjects {
     const NAME: &str = "copy_objects";
-    const ASKED_FOR: &[&str] = &["folder"];
     type Output = Written;
 }
 
@@ -66,6 +65,6 @@ impl Changes<SessionCall> for CopyObjects {
             tokio::time::sleep(KEPT_FOR).await;
             drop(folder);
         });
-        Ok(written.into())
+        Ok(Answer { asked_for: &["folder"], ..written.into() })
     }
 }

@@ -7,7 +7,7 @@ use toolkit::{Answer, Changes, Proposal, Tool};
 
 use crate::call::{SessionCall, Target};
 use crate::checkpoint::Checkpoint;
-use crate::code::{Code, PRINTED};
+use crate::code::Code;
 use crate::run::{Ending, Mode, Report, Run};
 
 /// Runs code visibly in the user's console: to assign, load or plot. `result` holds the last value
@@ -27,7 +27,6 @@ pub struct Execute {
 
 impl Tool for Execute {
     const NAME: &str = "positron_execute";
-    const ASKED_FOR: &[&str] = PRINTED;
     type Output = Report;
 }
 

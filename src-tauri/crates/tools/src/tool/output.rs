@@ -7,7 +7,6 @@ use tokio::time::Instant;
 use toolkit::{Answer, Reads, Tool, default};
 
 use crate::call::SessionCall;
-use crate::code::PRINTED;
 use crate::run::Report;
 
 /// Waits for a run of positron_execute to end, and gives its status and a page of its output and
@@ -28,7 +27,6 @@ pub struct Output {
 
 impl Tool for Output {
     const NAME: &str = "positron_output";
-    const ASKED_FOR: &[&str] = PRINTED;
     type Output = Report;
 }
 
