@@ -10,8 +10,8 @@ use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use crate::client::Origin;
+use crate::execution::{Execution, INTERRUPTED, input_requested};
 use crate::kernel::Kernel;
-use crate::run::{INTERRUPTED, Run, input_requested};
 
 const LARGEST_ANSWER: u64 = 64 << 20;
 /// How long an idle kernel may take to acknowledge a request.
@@ -68,25 +68,13 @@ impl Kernel {
         if self.language() == Language::R {
             let code = r_call(include_str!("interrupts.R"), &string_literal(INTERRUPTED));
             let code = format!("{{{}; {code}}}", r_call(include_str!("console_guard.R"), ""));
-            Run::send(self, &code, json!({}), Origin::Hidden);
-        }
-    }
-
-    /// Keeps Ark alive when R prints text that is not UTF-8. For a kernel that is all ours.
-    pub fn guard_console(&self) {
-        if self.language() == Language::R {
-            Run::send(
-                self,
-                &r_call(include_str!("console_guard.R"), ""),
-                json!({}),
-                Origin::Hidden,
-            );
+            Execution::send(self, &code, json!({}), Origin::Hidden);
         }
     }
 
     /// Quits R's debugger, and gives the error for the run that opened it.
     pub(crate) async fn leave_debugger(&self) -> Error {
-        let mut run = Run::send(self, "Q", json!({}), Origin::Hidden);
+        let mut run = Execution::send(self, "Q", json!({}), Origin::Hidden);
         let never = CancellationToken::new();
         let _ = tokio::time::timeout(STALL_LIMIT, finish(&mut run, &never, None)).await;
         let ending = "The debugger was quit, and the session is back at its top level. Top-level \
@@ -131,7 +119,7 @@ impl Kernel {
             Language::R => {
                 let file = string_literal(&file.to_string_lossy());
                 let arguments = format!("base::quote({code}\n), {file}");
-                Run::send(
+                Execution::send(
                     &self,
                     &r_call(include_str!("hidden.R"), &arguments),
                     json!({}),
@@ -139,7 +127,7 @@ impl Kernel {
                 )
             }
             Language::Python => {
-                Run::send(&self, "", json!({"answer": python_call(&code)}), Origin::Hidden)
+                Execution::send(&self, "", json!({"answer": python_call(&code)}), Origin::Hidden)
             }
         };
         let outcome = finish(&mut run, &cancel, Some(started)).await;
@@ -171,7 +159,7 @@ pub(crate) fn stall_error(consequence: &str) -> Error {
 }
 
 async fn finish(
-    run: &mut Run,
+    run: &mut Execution,
     cancel: &CancellationToken,
     mut started: Option<oneshot::Sender<()>>,
 ) -> RunOutcome {

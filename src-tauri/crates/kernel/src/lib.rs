@@ -27,7 +27,3 @@ pub use interpreter::Interpreter;
 pub use kernel::Kernel;
 pub use kernels::Kernels;
 pub use message::Message;
-
-mod run {
-    pub(crate) use crate::execution::{Execution as Run, INTERRUPTED, input_requested};
-}
