@@ -30,5 +30,7 @@ def test_r_lives_and_the_byte_is_spelled_out(fresh_live):
             assert "Malm<f6>" in run(code).text, code
     written = live.execute("cat(town, file = path); identical(readLines(path, warn = FALSE), town)")
     assert written["result"] == {"text/plain": "[1] TRUE"}
-    [town] = live.call("positron_variables", name="town")["variables"]
-    assert town["display_value"] == '"Malm<f6>"'
+    listed = live.call("positron_variables", name="town")
+    assert listed["variables"][0]["display_value"] == '"Malm<f6>"'
+    assert "iconv" in listed["note"] and "iconv" in live.evaluate("town")["note"]
+    assert "note" not in live.evaluate("iconv(town, 'latin1', 'UTF-8')").body

@@ -53,6 +53,8 @@ pub struct Evaluated {
     pub output: String,
     /// Something was left out of `result`, `text` or `output`.
     pub truncated: bool,
+    /// Some text is not UTF-8, and is shown with bytes such as `<f6>`.
+    pub has_invalid_text: bool,
     pub error: Option<CodeError>,
     /// `error` says that the code was stopped at a prompt for input or a debugger.
     pub input_requested: bool,

@@ -19,7 +19,7 @@ const PREVIEWS: Program = Program::new(
     "previews",
     include_str!("r/previews.R"),
     include_str!("python/previews.py"),
-    &[&VALUES, &CHILDREN],
+    &[&BINDINGS, &VALUES, &CHILDREN],
 );
 
 pub(crate) const VARIABLES: Program = Program::new(
@@ -60,6 +60,9 @@ pub struct VariablePage {
     pub variables: Vec<Variable>,
     /// How many match, on all pages.
     pub total: usize,
+    /// Some text is not UTF-8, and is shown with bytes such as `<f6>`.
+    #[serde(default)]
+    pub has_invalid_text: bool,
 }
 
 #[derive(Deserialize)]

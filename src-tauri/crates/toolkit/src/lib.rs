@@ -13,6 +13,7 @@ mod secrets;
 pub mod text;
 mod tool;
 mod toolset;
+pub mod traceback;
 
 pub use call::Call;
 pub use dispatcher::Dispatcher;

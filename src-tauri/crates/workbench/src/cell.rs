@@ -123,9 +123,7 @@ fn as_printed(error: &CodeError, language: Language) -> String {
         Language::Python if error.traceback.is_empty() => {
             format!("{}: {}", error.name, error.message)
         }
-        Language::Python => {
-            error.traceback.iter().map(|frame| frame.trim_end()).collect::<Vec<_>>().join("\n")
-        }
+        Language::Python => toolkit::traceback::shorten(&error.traceback),
     }
 }
 

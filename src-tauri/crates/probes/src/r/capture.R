@@ -60,6 +60,9 @@ PRELUDES <- list(
   system = bquote(if (is.character(command) && all(nzchar(command))) {
     command <- paste0(.(redirection)(command, intern, wait), command)
   }),
+  pipe = bquote(if (is.character(description)) {
+    description <- paste0(.(redirection)(description, !startsWith(open, "w"), TRUE), description)
+  }),
   system2 = bquote(env <- c(.(redirection)(args, isTRUE(stdout) || isTRUE(stderr), wait), env))
 )
 

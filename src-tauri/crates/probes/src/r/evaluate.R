@@ -30,6 +30,7 @@ evaluate <- function(code, limit, returns) {
     result = encoded$json,
     text = sub("\n$", "", printed$text),
     output = paste0(output$text, if (has_drawn) PLOT_NOTE),
+    has_invalid_text = met_invalid_text,
     truncated = output$truncated || printed$truncated || isTRUE(encoded$truncated)
   ))
 }

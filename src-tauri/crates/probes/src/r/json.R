@@ -58,10 +58,14 @@ escape_specials <- function(text) {
   text
 }
 
+met_invalid_text <- FALSE
+
 # Valid UTF-8, marked so. A byte that belongs to no character is shown as <ff>.
 as_utf8 <- function(x) {
   encoding <- Encoding(x)
-  foreign <- encoding == "latin1" | (encoding == "unknown" & !validUTF8(x))
+  is_invalid <- encoding != "latin1" & !validUTF8(x)
+  if (any(is_invalid)) met_invalid_text <<- l10n_info()$`UTF-8`
+  foreign <- encoding == "latin1" | (encoding == "unknown" & is_invalid)
   x[foreign] <- enc2utf8(x[foreign])
   broken <- !validUTF8(x)
   if (any(broken)) x[broken] <- iconv(x[broken], "UTF-8", "UTF-8", sub = "byte")

@@ -7,6 +7,7 @@ session <- NULL
 
 answer <- function(id, request) {
   parked <<- NULL
+  met_invalid_text <<- FALSE
   suspendInterrupts({
     session <<- switch_settings(OUR_SETTINGS)
     on.exit(switch_settings(session))

@@ -22,7 +22,8 @@ variables <- function(path, pattern, offset, limit, positions = NULL) {
   list(
     parent = if (!is.null(parent)) describe(parent, LONG_PREVIEW),
     variables = lapply(page, function(index) describe(children$node(index), SHORT_PREVIEW)),
-    total = length(matching)
+    total = length(matching),
+    has_invalid_text = met_invalid_text
   )
 }
 

@@ -13,7 +13,8 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 use session::{
-    Changes, Error, ErrorCode, Image, OnTimeout, RunEvent, RunOutcome, SessionInfo, Shapes, Source,
+    Changes, Error, ErrorCode, Image, OnTimeout, Returns, RunEvent, RunOutcome, SessionInfo,
+    Shapes, Source,
 };
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
@@ -63,6 +64,10 @@ pub struct State {
     pub text: String,
     /// The interpreter cut a silent run's answer.
     pub cut_at_source: bool,
+    /// The forms of a silent run's value that were asked for.
+    pub returns: Returns,
+    /// What the agent should know of a silent run's answer.
+    pub caveat: Option<&'static str>,
     pane_plot: Option<Image>,
     foreground_changed: bool,
     /// Why nothing is heard of the run just now.
@@ -106,6 +111,8 @@ impl Run {
             value: Value::Null,
             text: String::new(),
             cut_at_source: false,
+            returns: Returns::Both,
+            caveat: None,
             pane_plot: None,
             foreground_changed: false,
             lost_contact: None,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
-use session::{Changes, Error, ErrorCode, Image, Outcome, RunOutcome, Shapes, Source};
+use session::{Changes, Error, ErrorCode, Image, Outcome, Returns, RunOutcome, Shapes, Source};
 use toolkit::budget::{fit, size};
 use toolkit::text::cut_middle;
 use toolkit::{Answer, Note, images};
@@ -17,6 +17,8 @@ use super::{Mode, Run, State};
 const BYTES_PER_PLOT_ITEM: usize = 120;
 /// A plotting theme alone sets dozens of options.
 const STATE_CHANGES_BYTES: usize = 600;
+/// The start of a value that is too large shows its shape. More of it would tell no more.
+const PREVIEW_BYTES: usize = 500;
 const QUEUED: &str = "The code has not started, most likely because the user's came first, and \
     may still run. Do not send it again; follow it with positron_output.";
 const RUNNING: &str = "The code is still running. Do not send it again: wait with \
@@ -68,11 +70,12 @@ struct Failure {
     traceback: Option<String>,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize)]
 struct Silent {
     output: String,
-    result: Value,
-    text: String,
+    result: Option<Value>,
+    text: Option<String>,
 }
 
 #[skip_serializing_none]
@@ -215,7 +218,11 @@ impl Run {
         let error = failure.map(|code| self.error(state, code, &mut cutter));
         let (mut silent, mut visible, mut note) = (None, None, None);
         if self.mode == Mode::Silent {
-            let (result, text) = (cutter.value(&state.value), cutter.text(&state.text));
+            let result = (state.returns != Returns::Text).then(|| cutter.value(&state.value));
+            let text = (state.returns != Returns::Json).then(|| cutter.text(&state.text));
+            if let Some(caveat) = state.caveat {
+                Note::add(&mut note, caveat);
+            }
             silent = Some(Silent { output: stdout, result, text });
         } else {
             let ending = state.ending.as_ref();
@@ -287,7 +294,8 @@ impl Run {
                     code,
                     name: cut_middle(name, 100).into(),
                     message: cutter.text(&error.message),
-                    traceback: frames.map(|frames| cutter.text(&frames.join("\n"))),
+                    traceback: frames
+                        .map(|frames| cutter.text(&toolkit::traceback::shorten(frames))),
                 };
             }
             Some(RunOutcome::Failed { error }) => (code.to_string(), error.message.clone()),
@@ -386,7 +394,8 @@ impl Cutter {
             (Value::Bool(true), Value::String(preview)) => preview.clone(),
             _ => value.to_string(),
         };
-        json!({"truncated": true, "preview": json[..json.floor_char_boundary(self.allowance)]})
+        let end = json.floor_char_boundary(self.allowance.min(PREVIEW_BYTES));
+        json!({"truncated": true, "preview": json[..end]})
     }
 
     /// Plain text stands for the value; HTML beside it would only say the same at length.

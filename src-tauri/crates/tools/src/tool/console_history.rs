@@ -93,7 +93,10 @@ fn render(entries: &[HistoryEntry], left_out: usize, allowance: usize) -> Histor
         error: entry.error.as_ref().map(|error| CodeError {
             name: if error.name.is_empty() { "Error" } else { &error.name }.to_owned(),
             message: cut(&error.message),
-            traceback: cut(&error.traceback.join("\n")).lines().map(str::to_owned).collect(),
+            traceback: cut(&toolkit::traceback::shorten(&error.traceback))
+                .lines()
+                .map(str::to_owned)
+                .collect(),
         }),
     });
     let entries = shown.collect();

@@ -7,6 +7,7 @@ use session::{
 };
 use toolkit::{Answer, Changes, Proposal, Tool};
 
+use super::variables::INVALID_TEXT;
 use crate::call::{SessionCall, Target};
 use crate::code::Code;
 use crate::run::{Ending, Mode, Report, Run};
@@ -63,12 +64,14 @@ async fn evaluate(
     returns: Returns,
     budget: usize,
 ) -> Result<RunOutcome> {
+    run.update(|state| state.returns = returns);
     run.take(RunEvent::Started);
     let evaluated = probes::evaluate(&*session, code, returns, budget, &run.interrupt).await?;
     run.take(RunEvent::Output { stream: Stream::Stdout, text: evaluated.output });
     run.update(|state| {
         state.value = evaluated.result;
         state.text = evaluated.text;
+        state.caveat = evaluated.has_invalid_text.then_some(INVALID_TEXT);
         state.cut_at_source = evaluated.truncated;
     });
     Ok(match evaluated.error {

@@ -4,12 +4,14 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use session::{Error, ErrorCode, Result, Session, Variable, did_you_mean};
 use toolkit::budget::{fit, size};
-use toolkit::{Answer, Reads, Tool, default};
+use toolkit::{Answer, Note, Reads, Tool, default};
 
 use crate::call::SessionCall;
 
 /// Previews get shorter, in these steps, before any variable is left out.
 const PREVIEW_CHARACTERS: [usize; 3] = [2000, 200, 60];
+pub(super) const INVALID_TEXT: &str = "Some text is not UTF-8, and such a byte is shown as <f6>. \
+    Convert it before you use it, as with iconv(x, \"latin1\", \"UTF-8\").";
 
 /// Lists the session's variables, tables first, with type, size and a preview. With `name`, gives
 /// that variable's children.
@@ -38,7 +40,7 @@ pub struct VariableList {
     variables: Vec<Item>,
     total: usize,
     truncated: bool,
-    note: Option<String>,
+    note: Option<Note>,
 }
 
 #[skip_serializing_none]
@@ -130,7 +132,7 @@ async fn native_page(session: &dyn Session, query: &VariableQuery) -> Result<Var
     listed.retain(|variable| variable.display_name.to_lowercase().contains(&pattern));
     let total = listed.len();
     let variables = listed.into_iter().skip(query.offset).take(query.limit).collect();
-    Ok(VariablePage { parent, variables, total })
+    Ok(VariablePage { parent, variables, total, has_invalid_text: false })
 }
 
 fn is_table(variable: &Variable) -> bool {
@@ -172,9 +174,16 @@ fn render(
     }
     let next_offset = query.offset + count;
     let truncated = next_offset < page.total;
-    let note = format!("For the rest, call again with offset {next_offset}, or give a pattern.");
+    let mut note = None;
+    if truncated {
+        let rest =
+            format!("For the rest, call again with offset {next_offset}, or give a pattern.");
+        Note::add(&mut note, rest);
+    }
+    if page.has_invalid_text {
+        Note::add(&mut note, INVALID_TEXT);
+    }
     let requested_name = query.path.first().cloned();
-    let note = truncated.then_some(note);
     VariableList { requested_name, variables, total: page.total, truncated, note }
 }
 

@@ -1,0 +1,149 @@
+//! A traceback as an agent should get it: the user's frames and the last one, the rest counted.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use crate::text::strip_ansi;
+
+/// Of the user's own frames, when a recursion has made many.
+const MOST_FRAMES: usize = 30;
+
+/// The first line of a frame, as Python, IPython and Positron write it.
+static PYTHON_FRAME: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r#"^(  )?(File ".*", line \d|File .*:\d|(Cell|Input) In ?\[)"#).ok()
+});
+static PYTHON_LIBRARY: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r#"-packages[/\\]|[/\\]lib(64)?/python3|\\Lib\\|\.p(yx|xi)\b|<frozen |<string>"#)
+        .ok()
+});
+/// IPython points at the line that was running.
+static ARROW: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"^-*> *\d").ok());
+/// A numbered call, with or without the branches of rlang's tree.
+static R_FRAME: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"^ *\d+[.:] [ │├└─|+\\-]*").ok());
+static R_LIBRARY: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"^[A-Za-z][\w.]*(::| \(local\) )").ok());
+
+/// Reads the forms of Python, IPython, Ark and our own probes. Any other text stays as it is.
+pub fn shorten(traceback: &[String]) -> String {
+    let text = strip_ansi(&traceback.join("\n"));
+    let is_python = text.lines().any(|line| matches(&PYTHON_FRAME, line));
+    let mut parts = if is_python { python_parts(&text) } else { r_parts(&text) };
+    if let Some(last) = parts.iter_mut().rfind(|part| part.role != Role::Text) {
+        if last.role == Role::Library && last.lines.iter().any(|line| matches(&ARROW, line)) {
+            last.lines.retain(|line| matches(&PYTHON_FRAME, line) || matches(&ARROW, line));
+        }
+        last.role = Role::Shown;
+    }
+    let shown = Vec::from_iter(parts.iter_mut().filter(|part| part.role == Role::Shown));
+    let excess = shown.len().saturating_sub(MOST_FRAMES);
+    shown.into_iter().skip(MOST_FRAMES / 2).take(excess).for_each(|part| part.role = Role::Excess);
+
+    let mut lines = Vec::new();
+    for run in parts.chunk_by(|a, b| a.is_left_out() && b.is_left_out()) {
+        if run.iter().any(Part::is_left_out) {
+            let kind =
+                if run.iter().all(|part| part.role == Role::Library) { "library " } else { "" };
+            let plural = if run.len() == 1 { "" } else { "s" };
+            lines.push(format!("[... {} {kind}frame{plural} left out ...]", run.len()));
+        } else {
+            lines.extend(run.iter().flat_map(|part| &part.lines).map(|line| (*line).to_owned()));
+        }
+    }
+    lines.join("\n")
+}
+
+#[derive(PartialEq)]
+enum Role {
+    /// No frame: a heading, or an error's message.
+    Text,
+    Shown,
+    Library,
+    Excess,
+}
+
+struct Part<'a> {
+    role: Role,
+    lines: Vec<&'a str>,
+}
+
+impl Part<'_> {
+    fn is_left_out(&self) -> bool {
+        matches!(self.role, Role::Library | Role::Excess)
+    }
+}
+
+fn python_parts(text: &str) -> Vec<Part<'_>> {
+    let mut parts: Vec<Part> = Vec::new();
+    for line in text.lines() {
+        let is_source = line.is_empty() || line.starts_with(' ') || matches(&ARROW, line);
+        match parts.last_mut() {
+            _ if matches(&PYTHON_FRAME, line) => {
+                let role = if matches(&PYTHON_LIBRARY, line) { Role::Library } else { Role::Shown };
+                parts.push(Part { role, lines: vec![line] });
+            }
+            Some(frame) if is_source && frame.role != Role::Text => {
+                frame.lines.extend(Some(line).filter(|line| !line.is_empty()));
+            }
+            None if line.bytes().all(|byte| byte == b'-') => {}
+            _ => parts.push(Part { role: Role::Text, lines: vec![line] }),
+        }
+    }
+    parts
+}
+
+/// R lists calls, so the user's last is the one that enters a package.
+fn r_parts(text: &str) -> Vec<Part<'_>> {
+    let mut is_called_by_user = true;
+    let part = |line| {
+        let Some(number) = R_FRAME.as_ref().and_then(|frame| frame.find(line)) else {
+            return Part { role: Role::Text, lines: vec![line] };
+        };
+        let is_users = !matches(&R_LIBRARY, &line[number.end()..]);
+        let role = if is_users || is_called_by_user { Role::Shown } else { Role::Library };
+        is_called_by_user = is_users;
+        Part { role, lines: vec![line] }
+    };
+    text.lines().map(part).collect()
+}
+
+fn matches(pattern: &Option<Regex>, line: &str) -> bool {
+    pattern.as_ref().is_some_and(|pattern| pattern.is_match(line))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shortened(text: &str) -> String {
+        shorten(&[text.to_owned()])
+    }
+
+    #[test]
+    fn a_long_recursion_keeps_its_ends_and_counts_the_rest() {
+        let calls = Vec::from_iter((1..=100).map(|number| format!("{number}. f(n - 1)")));
+        let lines = Vec::from_iter(shorten(&calls).lines().map(str::to_owned));
+        assert_eq!(lines[..15], calls[..15]);
+        assert_eq!(lines[15], "[... 70 frames left out ...]");
+        assert_eq!(lines[16..], calls[85..]);
+    }
+
+    #[test]
+    fn libraries_are_known_on_windows_too() {
+        let library = "File C:\\Python\\Lib\\json\\decoder.py:3, in decode(s)\n----> 3 scan(s)\n";
+        let own = "File C:\\work\\load.py:7, in load()\n----> 7 json.loads(s)\n";
+        assert_eq!(
+            shortened(&format!("{own}{library}{library}{library}Error: bad")),
+            format!("{own}[... 2 library frames left out ...]\n{library}Error: bad")
+        );
+    }
+
+    #[test]
+    fn text_of_another_form_stays() {
+        assert_eq!(
+            shortened("Stacktrace:\n [1] top-level scope"),
+            "Stacktrace:\n [1] top-level scope"
+        );
+    }
+}
