@@ -69,6 +69,7 @@ impl Core {
             Command::Undo { run_id, session_id } => {
                 self.live.undo_run(run_id.as_deref(), session_id.as_deref()).await?
             }
+            Command::Forget { run_id } => self.live.forget_run(&run_id).await?,
             Command::DismissNotice { id } => {
                 self.state.update(|snapshot| snapshot.notices.retain(|notice| notice.id != id));
                 String::new()

@@ -60,12 +60,17 @@ pub enum Command {
     Interrupt {
         run_id: String,
     },
-    /// With no `run_id`, the last change: in that session if one is given, else in any.
+    /// With no `run_id`, the last change: in that session if one is given, else in any. Options
+    /// and the like are put back too.
     Undo {
         run_id: Option<String>,
         #[serde(default)]
         #[ts(optional)]
         session_id: Option<String>,
+    },
+    /// Lets go of what a run's undo holds.
+    Forget {
+        run_id: String,
     },
     DismissNotice {
         id: u64,

@@ -16,8 +16,11 @@ const LONGEST_PROBE: Duration = Duration::from_secs(20);
 /// Shorter, because this is where a frozen interpreter is first noticed.
 const LONGEST_TAKE: Duration = Duration::from_secs(4);
 const LONGEST_SIGN_OF_LIFE: Duration = Duration::from_secs(2);
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
 const FIRST_RELEASE_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_RELEASE_PAUSE: Duration = Duration::from_secs(30);
+/// From this much, the result says how to free it: after a removal, and after any other change.
+const NOTABLE_MB: [u64; 2] = [10, 100];
 
 pub struct Checkpoint {
     live: LiveSessions,
@@ -33,18 +36,18 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     /// Fails only if the session itself is no longer fit to run the code.
-    pub async fn take(call: &SessionCall, held: Arc<dyn Session>) -> Result<Self> {
+    pub async fn take(call: &SessionCall, held: Arc<dyn Session>, code: &str) -> Result<Self> {
         let (session, run_id) = (&*held, &call.recorder.id());
         let memory_mb = call.settings.checkpoint_memory_mb;
         let runs_by_others = session.runs_by_others().await.ok();
         let deadline = Instant::now() + LONGEST_TAKE;
         let taken = interrupt_at(deadline, CancellationToken::new(), |cancel| async move {
-            probes::checkpoint::take(session, run_id, memory_mb, &cancel).await
+            probes::checkpoint::take(session, run_id, code, memory_mb, &cancel).await
         });
         let skipped = match taken.await {
             Ok(skipped) => skipped,
             Err(error) if error.code == ErrorCode::RuntimeNotIdle => return Err(error),
-            Err(error) if is_unreachable(&error) => {
+            Err(error) if is_unlinked(&error) || has_ended(&error) => {
                 let message = format!("Your code was not sent. Just before it: {error}");
                 return Err(Error::new(error.code, message));
             }
@@ -70,7 +73,7 @@ impl Checkpoint {
     }
 
     pub async fn finish(mut self, outcome: &RunOutcome) -> Ending {
-        if matches!(outcome, RunOutcome::Failed { error } if is_unreachable(error)) {
+        if matches!(outcome, RunOutcome::Failed { error } if has_ended(error)) {
             return Ending::default();
         }
         self.compare().await.unwrap_or_else(|why| Ending {
@@ -79,27 +82,37 @@ impl Checkpoint {
         })
     }
 
-    /// A failure is in our own words: a probe's "nothing was run" would seem to be about the code.
+    /// A probe's own error is replaced, since its "nothing was run" would seem to be about the code.
     async fn compare(&mut self) -> Result<Ending, String> {
         const NOT_FREE: &str = "The session was not free right after the run.";
         let (session, run_id, memory_mb) = (&*self.session, &self.run_id, self.memory_mb);
-        let after = session.wait_until_idle(IDLE_WAIT).await.or(Err(NOT_FREE))?.runtime;
+        let after = self.when_linked(|| session.wait_until_idle(IDLE_WAIT));
+        let after = after.await.or(Err(NOT_FREE))?.runtime;
         if let Some(why) = self.skipped.take() {
             return Err(why);
         }
         if after.at_debugger_prompt || !after.state.is_runnable() {
             return Err(NOT_FREE.to_owned());
         }
-        let finished = bounded(|cancel| async move {
-            probes::checkpoint::finish(session, run_id, memory_mb, &cancel).await
+        let finished = self.when_linked(|| {
+            bounded(|cancel| async move {
+                probes::checkpoint::finish(session, run_id, memory_mb, &cancel).await
+            })
         });
         let finished = finished.await.map_err(|error| match error.code {
             ErrorCode::Failed => error.message,
             _ => NOT_FREE.to_owned(),
         })?;
         self.holds_everything = false;
+        for run in finished.dropped.iter().filter_map(|id| self.live.runs.find(Some(id), None).ok())
+        {
+            run.close_undo("Its old values are gone: later runs took their room.");
+        }
+        let has_removed = !finished.changes.removed.is_empty();
         let mut ending = Ending {
             changes: Some(finished.changes),
+            shapes: finished.shapes,
+            state_changes: finished.state_changes,
             undoable: finished.undoable,
             ..Ending::default()
         };
@@ -107,12 +120,37 @@ impl Checkpoint {
             ending.note = self.why_no_undo(finished.undoable).await.map(str::to_owned);
             ending.undoable &= ending.note.is_none();
         }
+        if ending.undoable {
+            ending.held_mb = finished.held_bytes >> 20;
+        } else if finished.undoable {
+            let _ = forget(session, run_id).await;
+        }
+        if ending.held_mb >= NOTABLE_MB[usize::from(!has_removed)] {
+            let how =
+                "Undo keeps `held_mb` in memory. To free it: positron_undo with forget: true.";
+            ending.note = Some(how.to_owned());
+        }
         Ok(ending)
+    }
+
+    /// A window may stall or reload for minutes, and its session still holds the checkpoint.
+    async fn when_linked<T, F: Future<Output = Result<T>>>(
+        &self,
+        ask: impl Fn() -> F,
+    ) -> Result<T> {
+        loop {
+            match ask().await {
+                Err(error) if is_unlinked(&error) && is_listed(&self.live, &*self.session) => {
+                    sleep(RETRY_PAUSE).await;
+                }
+                answer => return answer,
+            }
+        }
     }
 
     async fn why_no_undo(&self, has_old_values: bool) -> Option<&'static str> {
         // What the user typed during our run was queued, and ran before we could look again.
-        let now = self.session.runs_by_others().await.ok();
+        let now = self.when_linked(|| self.session.runs_by_others()).await.ok();
         if now.is_none() || now != self.runs_by_others {
             Some(
                 "The user may have run code at the same time, so `changes` may hold theirs, and there is no undo.",
@@ -143,7 +181,7 @@ impl Drop for Checkpoint {
 async fn release_when_free(live: LiveSessions, session: Arc<dyn Session>, run_id: String) {
     let (session, run_id) = (&*session, &run_id);
     let mut pause = FIRST_RELEASE_PAUSE;
-    while live.router.sessions().iter().any(|listed| listed.id() == session.info().id()) {
+    while is_listed(&live, session) {
         sleep(pause).await;
         pause = LONGEST_RELEASE_PAUSE.min(pause * 2);
         let released = async {
@@ -153,11 +191,9 @@ async fn release_when_free(live: LiveSessions, session: Arc<dyn Session>, run_id
             )
             .await
         };
-        use ErrorCode::{LinkLost, LinkStalled, RuntimeNotIdle};
-        if !released
-            .await
-            .is_err_and(|error| matches!(error.code, LinkLost | LinkStalled | RuntimeNotIdle))
-        {
+        let is_held_up =
+            |error: Error| is_unlinked(&error) || error.code == ErrorCode::RuntimeNotIdle;
+        if !released.await.is_err_and(is_held_up) {
             return;
         }
     }
@@ -169,9 +205,21 @@ async fn answers(session: &dyn Session) -> bool {
     matches!(empty_text.await, Ok(Ok(Evaluation::Value { .. })))
 }
 
-fn is_unreachable(error: &Error) -> bool {
-    use ErrorCode::{LinkLost, LinkStalled, SessionEnded, SessionNotFound};
-    matches!(error.code, LinkLost | LinkStalled | SessionEnded | SessionNotFound)
+fn is_listed(live: &LiveSessions, session: &dyn Session) -> bool {
+    live.router.sessions().iter().any(|listed| listed.id() == session.info().id())
+}
+
+fn is_unlinked(error: &Error) -> bool {
+    matches!(error.code, ErrorCode::LinkLost | ErrorCode::LinkStalled)
+}
+
+pub fn has_ended(error: &Error) -> bool {
+    matches!(error.code, ErrorCode::SessionEnded | ErrorCode::SessionNotFound)
+}
+
+pub async fn forget(session: &dyn Session, run_id: &str) -> Result<()> {
+    bounded(|cancel| async move { probes::checkpoint::forget(session, run_id, &cancel).await })
+        .await
 }
 
 /// A probe that keeps or restores the user's values is not cut short because a client has gone.

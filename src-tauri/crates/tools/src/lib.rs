@@ -60,6 +60,10 @@ impl LiveSessions {
         };
         undo::for_user(self, &run).await
     }
+
+    pub async fn forget_run(&self, run_id: &str) -> Result<String> {
+        undo::forget_for_user(self, &*self.runs.find(Some(run_id), None)?).await
+    }
 }
 
 #[cfg(test)]

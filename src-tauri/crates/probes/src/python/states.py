@@ -1,133 +1,226 @@
-"""The state of a variable: its object, and a record of each mutable object that it leads to."""
+"""The state of some variables: a record of each mutable object that they lead to."""
 
 from __future__ import annotations
 
+import collections
 import contextlib
-import datetime
-import time
-import types
-import weakref
-from collections.abc import Collection
+import itertools
+import math
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from .footprint import footprint
-from .records import Allowance, Record, record_of
+from .layouts import CONSTANT_TYPES, layout_of
+from .recorder import Recorder, TooMuchWork, cpu_seconds
+from .records import Entries, Instance, Record
 
-GONE = object()
-# Some builds for macOS have no clock for a thread.
-cpu_seconds = getattr(time, "thread_time", time.process_time)
-# Modules count as constant, and so do the parts that classes are made of.
-CONSTANT_TYPES = frozenset(
-    {type(None), bool, int, float, complex, str, bytes, range, type(...)}
-    | {datetime.date, datetime.datetime, datetime.time, datetime.timedelta}
-    | {types.BuiltinFunctionType, types.GetSetDescriptorType, types.MemberDescriptorType}
-    | {property, staticmethod, classmethod}
-)
-CONSTANT_NAMES = frozenset(
-    "builtins.module functools.cached_property collections._tuplegetter _collections._tuplegetter "
-    "decimal.Decimal fractions.Fraction pathlib.PurePath re.Pattern uuid.UUID enum.Enum "
-    "datetime.date datetime.timedelta datetime.tzinfo numpy.number numpy.bool numpy.bool_ "
-    "numpy.character numpy.datetime64 numpy.dtype numpy.ufunc pandas.NAType pandas.Period".split()
-)
-
-
-class Survey:
-    """Makes records for as long as time and memory allow, and one for each object."""
-
-    def __init__(self, seconds: float) -> None:
-        self.deadline = cpu_seconds() + seconds
-        self.allowance = Allowance()
-        self.records: dict[int, Record | None] = {}
-        self.verdicts = dict.fromkeys(CONSTANT_TYPES, True)
-
-    def is_late(self) -> bool:
-        return cpu_seconds() > self.deadline
-
-    def record(self, value: Any) -> Record | None:
-        if id(value) not in self.records:
-            record, left = None, self.allowance.left["copy"]
-            # A library whose insides have changed is one that we do not know.
-            with contextlib.suppress(Exception):
-                record = record_of(value, self.allowance)
-            if record:
-                record.size = left - self.allowance.left["copy"]
-            self.records[id(value)] = record
-        return self.records[id(value)]
-
-    def mutable_among(self, values: Collection[Any]) -> list[Any]:
-        mutable = {kind for kind in set(map(type, values)) if not self.is_constant(kind)}
-        return [value for value in values if type(value) in mutable] if mutable else []
-
-    def is_constant(self, kind: type) -> bool:
-        if kind not in self.verdicts:
-            names = {
-                f"{str(base.__module__).split('.')[0]}.{base.__name__}" for base in kind.__mro__
-            }
-            self.verdicts[kind] = bool(names & CONSTANT_NAMES)
-        return self.verdicts[kind]
+# The work of each turn that a variable gets. The last is repeated, and allows one object any size.
+TURNS = (300, 3000, 3000)
+OBJECTS_BEHIND_A_NATIVE = 50
+# There would be no time for more.
+MOST_PARTS = 20_000
+CONSTANTS = frozenset(map(id, CONSTANT_TYPES))
 
 
 class State:
-    def __init__(self, value: Any, survey: Survey) -> None:
-        self.records: dict[int, Record] = {}
-        # Part of the value could change without our seeing it.
-        self.is_opaque = False
-        self._held: Any = value
-        self.is_weak = False
-        self._identity: tuple[int, type] | None = None
-        waiting = [] if survey.is_constant(type(value)) else [value]
-        while waiting:
-            item = waiting.pop()
-            if id(item) in self.records:
-                continue
-            if survey.is_late():
-                self.is_opaque = True
-                break
-            record = survey.record(item)
-            if record is None:
-                self.is_opaque = True
-                continue
-            self.records[id(item)] = record
-            self.is_opaque |= not record.sees_all
-            for group in record.parts:
-                waiting += survey.mutable_among(group)
-        if self.is_opaque and not survey.is_late():
-            self.release_resources()
+    """Objects are known by address. The records keep them alive, so no address is used twice."""
 
-    @property
-    def value(self) -> Any:
-        """`GONE` if it is not held, and is no more or cannot be found."""
-        if not self.is_weak:
-            return self._held
-        alive = self._held and self._held()
-        return GONE if alive is None else alive
+    def __init__(self, records: dict[int, Record]) -> None:
+        self.records = records
+        self.parents: dict[int, list[int]] = collections.defaultdict(list)
+        # Objects that could change, or hold something that could, without our seeing it.
+        self.blind: set[int] = set()
+        for key, record in records.items():
+            known = records.keys() & record.children
+            for child in known:
+                self.parents[child].append(key)
+            if len(known) < len(record.children) or not record.sees_all:
+                self.blind.add(key)
 
-    def release_resources(self) -> None:
-        """Dropping the last name for a file or a connection is what closes it."""
-        if self.is_opaque and not self.is_weak and footprint(self._held).has_resource:
-            value, self._held = self._held, None
-            self.records, self.is_weak, self._identity = {}, True, (id(value), type(value))
-            with contextlib.suppress(TypeError):
-                self._held = weakref.ref(value)
+    def leading_to(self, keys: Iterable[int], but: Collection[int] = ()) -> set[int]:
+        return _closure(keys, lambda key: self.parents.get(key, ()), but)
 
-    def loosen(self) -> None:
-        """Stops keeping an object alive of which we know nothing but its identity."""
-        self.release_resources()
-        if self.is_opaque and not self.records and not self.is_weak:
-            with contextlib.suppress(TypeError):
-                self._held, self.is_weak = weakref.ref(self._held), True
+    def within(self, keys: Iterable[int], but: Collection[int] = ()) -> set[int]:
+        records = self.records
+        return _closure(
+            records.keys() & keys, lambda key: records.keys() & records[key].children, but
+        )
 
-    def is_value(self, other: Any) -> bool:
-        if self.is_weak and self._held is None:
-            # Another object may have come to the same address, but hardly such a one.
-            return self._identity == (id(other), type(other)) and footprint(other).has_resource
-        value = self.value
-        kind = type(value)
-        return value is other or (kind is type(other) and kind in (int, str) and value == other)
+    def only(self, keys: Iterable[int]) -> State:
+        kept = self.within(keys)
+        return State({key: record for key, record in self.records.items() if key in kept})
+
+    def differing(self) -> set[int]:
+        return {key for key, record in self.records.items() if not holds(record.is_unchanged)}
+
+    def changed(self) -> set[int]:
+        return {key for key in self.differing() if not holds(self.records[key].is_only_read)}
 
 
-def is_unchanged(record: Record) -> bool:
+def holds(test: Callable[[], bool]) -> bool:
     try:
-        return record.is_unchanged()
+        return test()
     except Exception:
         return False
+
+
+def _closure(
+    keys: Iterable[int], neighbours: Callable[[int], Iterable[int]], but: Collection[int]
+) -> set[int]:
+    found: set[int] = set()
+    waiting = list(keys)
+    while waiting:
+        key = waiting.pop()
+        if key not in found and key not in but:
+            found.add(key)
+            waiting += neighbours(key)
+    return found
+
+
+def is_constant(value: Any) -> bool:
+    return id(type(value)) in CONSTANTS or holds(lambda: layout_of(type(value)).is_constant)
+
+
+class Walk:
+    """Through one variable, nearest objects first."""
+
+    def __init__(self, *values: Any) -> None:
+        self.waiting = collections.deque(value for value in values if not is_constant(value))
+        self.turns = 0
+        self.made: list[int] = []
+
+
+class Survey:
+    """Makes one record for each object, for as long as time and memory allow."""
+
+    def __init__(self, seconds: float) -> None:
+        self.deadline = cpu_seconds() + seconds
+        self.recorder = Recorder()
+        self.records: dict[int, Record] = {}
+        # What has no record, kept alive so that its address stays its own.
+        self.refused: dict[int, Any] = {}
+        self.resources: set[int] = set()
+        self.locks: set[int] = set()
+        self.caches: set[int] = set()
+
+    def share_out(self, walks: list[Walk], more: Callable[[list[int]], list[Walk]]) -> None:
+        """Walks take turns, so a large variable never costs a small one its record.
+
+        `more` gives the walks that newly made records call for.
+        """
+        while walks := [walk for walk in walks if walk.waiting]:
+            fewest = min(walk.turns for walk in walks)
+            for walk in [walk for walk in walks if walk.turns == fewest]:
+                # A first turn is short, and may run a little late.
+                deadline = self.deadline + (0.04 if fewest == 0 else 0)
+                if cpu_seconds() > deadline:
+                    return
+                known = len(walk.made)
+                self.take_turn(walk, TURNS[min(fewest, len(TURNS) - 1)], deadline)
+                walks += more(walk.made[known:])
+
+    def note_each(self, values: list[Any]) -> None:
+        """These objects themselves, however late it is."""
+        self.recorder.work = math.inf
+        for value in values:
+            self.visit(value, Walk())
+
+    def glance(self, value: Any, work: float) -> tuple[bool, float]:
+        """Records all of a value or none of it. Gives whether it did, and the work that it took."""
+        walk = Walk(value)
+        self.recorder.is_thorough = False
+        self.take_turn(walk, work, math.inf, stops_early=True)
+        for key in walk.made if walk.waiting else ():
+            del self.records[key]
+        return not walk.waiting, work - self.recorder.work
+
+    def take_turn(
+        self, walk: Walk, work: float, deadline: float, stops_early: bool = False
+    ) -> None:
+        recorder, waiting, put_off = self.recorder, walk.waiting, []
+        recorder.work = work
+        walk.turns += 1
+        if walk.turns >= len(TURNS) and waiting:
+            recorder.work = math.inf
+            self.visit(waiting.popleft(), walk)
+            recorder.work = work
+        visits = 0
+        while waiting and recorder.work >= 1:
+            if (visits := visits + 1) % 16 == 1 and cpu_seconds() > deadline:
+                break
+            value = waiting.popleft()
+            try:
+                self.visit(value, walk)
+            except TooMuchWork:
+                put_off.append(value)
+                if stops_early or walk.turns >= len(TURNS):
+                    break
+        waiting.extendleft(reversed(put_off))
+
+    def visit(self, value: Any, walk: Walk) -> None:
+        key = id(value)
+        if key in self.records or key in self.refused:
+            return
+        try:
+            record = self.recorder.record(value)
+            parts = self.parts_of(record) if record else {}
+        except TooMuchWork:
+            raise
+        except Exception:
+            # A library whose insides have changed is one that we do not know.
+            record = None
+        if record is None:
+            self.refuse(value)
+            return
+        record.children = list(parts)
+        self.records[key] = record
+        walk.made.append(key)
+        walk.waiting.extend(parts.values())
+
+    def parts_of(self, record: Record) -> dict[int, Any]:
+        parts: dict[int, Any] = {}
+        for group in record.parts:
+            kinds = set(map(type, group)) - CONSTANT_TYPES
+            mutable = {kind for kind in kinds if not layout_of(kind).is_constant}
+            if mutable:
+                chosen = itertools.compress(group, map(mutable.__contains__, map(type, group)))
+                found = list(itertools.islice(chosen, MOST_PARTS))
+                record.sees_all &= len(found) < MOST_PARTS
+                parts.update(zip(map(id, found), found))
+        if type(record) is Instance:
+            if record.layout.is_users:
+                parts[id(record.kind)] = record.kind
+            elif "_cache" in record.saved:
+                self.caches.add(id(record.saved["_cache"]))
+        elif type(record) is Entries:
+            record.is_cache = id(record.subject) in self.caches
+        return parts
+
+    def refuse(self, value: Any) -> None:
+        self.refused[id(value)] = value
+        with contextlib.suppress(Exception):
+            if layout_of(type(value)).is_lock:
+                self.locks.add(id(value))
+            elif footprint([value], OBJECTS_BEHIND_A_NATIVE, weighs=False).has_resource:
+                self.resources.add(id(value))
+        self.recorder.work -= 5
+
+    def conclude(self) -> tuple[State, set[int]]:
+        """Also gives the objects that lead to a file or a connection, and must not be held."""
+        state = State(self.records)
+        if not self.resources and not self.locks:
+            return state, set()
+
+        def holders(keys: set[int]) -> list[int]:
+            return [key for key, each in self.records.items() if not keys.isdisjoint(each.children)]
+
+        released = state.leading_to(holders(self.resources)) | self.resources
+        # A library's object that has a lock talks to a thread or a server, which we cannot rewind.
+        live = {
+            key
+            for key in state.leading_to(holders(self.locks))
+            if isinstance(record := self.records[key], Instance) and not record.layout.is_users
+        }
+        dropped = released | live
+        kept = {key: record for key, record in self.records.items() if key not in dropped}
+        return State(kept), released

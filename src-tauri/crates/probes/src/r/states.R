@@ -1,242 +1,238 @@
-# Snapshots of an environment's bindings.
-#
-# Holding a value is enough to keep it, because R copies on change. The exceptions are
-# environments, which get snapshots of their own, and what data.table changes in place, which is
-# copied while the budget lasts.
+# The state of some variables: a note of their bindings, and of each environment that they lead to.
 
-ATOMIC_TYPES <- c("logical", "integer", "double", "complex", "character", "raw")
-LONGEST_LIST <- 20000L
-DEEPEST_LIST <- 50L
-# Bookkeeping, which changes or points outside R while the value stays the same.
-IGNORED_ATTRIBUTES <- c(".internal.selfref", "problems", "srcref")
-
-new_budget <- function(seconds) {
-  is_at_risk <- isNamespaceLoaded("data.table")
-  list2env(list(
-    deadline = cpu_seconds() + seconds,
-    table_bytes = 64 * 2^20,
-    # The run may yet load data.table, so a little is copied in any case.
-    other_bytes = if (is_at_risk) 32 * 2^20 else 2^20,
-    vectors = if (is_at_risk) Inf else 100,
-    snapshots = new.env(),
-    findings = new.env()
-  ))
-}
+# A node is one vector, list or attribute, and takes a few microseconds.
+REACHED_NODES <- 25000
+LEAST_NODES <- 1500
+# Bystanders are the variables that the code does not reach. Their share is counted in work.
+BYSTANDER_NODES <- 1600
+BYSTANDER_SCOPES <- 16L
+BYSTANDER_BINDINGS <- 100L
+# What one turn takes on. Larger environments wait until every variable has had its first.
+TURN_SCOPES <- 25L
+TURN_BINDINGS <- 500L
+MOST_BINDINGS <- 6000L
 
 # A garbage collection that falls due is the session's cost, and must not cost it its undo.
 cpu_seconds <- function() sum(unclass(proc.time())[1:2]) - sum(gc.time()[1:2])
 
-bound_names <- function(scope) ls(scope, all.names = TRUE, sorted = FALSE)
-
-# Parallel vectors. `held` has values, promises and the functions of active bindings.
-read_bindings <- function(scope, bound) {
-  is_active <- vapply(bound, bindingIsActive, NA, scope, USE.NAMES = FALSE)
-  held <- vector("list", length(bound))
-  held[!is_active] <- unforced(bound[!is_active], scope)
-  held[is_active] <- lapply(bound[is_active], activeBindingFunction, scope)
-  is_locked <- vapply(bound, bindingIsLocked, NA, scope, USE.NAMES = FALSE)
-  list(names = bound, held = held, is_active = is_active, is_locked = is_locked)
+new_survey <- function(seconds, is_at_risk) {
+  list2env(list(
+    deadline = cpu_seconds() + seconds, nodes = REACHED_NODES, is_at_risk = is_at_risk,
+    # The run may yet load data.table, so a little is copied in any case.
+    table_bytes = 64 * 2^20, other_bytes = if (is_at_risk) 32 * 2^20 else 2^20,
+    copied_nodes = if (is_at_risk) 5000 else 300,
+    # The vectors that the code can write into, and the copies of values, by address.
+    writable = character(), writable_sizes = numeric(), copies = new.env(),
+    found = new.env(), scopes = new.env(), functions = list(), methods = list(),
+    too_large = character()
+  ))
 }
 
-# Adds `findings`: what `examine` says of each value, or NULL for a vector that was not examined.
-snapshot <- function(scope, budget, bound = bound_names(scope)) {
-  bindings <- read_bindings(scope, bound)
-  types <- vapply(bindings$held, typeof, "")
-  is_vector <- types %in% ATOMIC_TYPES & !vapply(bindings$held, is.object, NA)
-  findings <- vector("list", length(bound))
-  # The promises of a function's frame are its arguments, and as good as constant.
-  is_skipped <- bindings$is_active | (types == "promise" & !identical(scope, globalenv()))
-  findings[is_skipped] <- list(list())
-  findings[!is_vector & !is_skipped] <- list(list(is_opaque = TRUE, is_unexplored = TRUE))
-  for (index in which(!is_vector & !is_skipped)) {
-    if (cpu_seconds() > budget$deadline) break
-    findings[[index]] <- examine(bindings$held[[index]], budget)
+# Adds to bindings: the `children` of each, which are addresses of environments; `is_opaque`;
+# `copies`; and `is_exposed`, if data.table could write into it unseen.
+examine <- function(bindings, survey, is_reached, is_global, is_skipped = FALSE) {
+  values <- bindings$values
+  # An argument that is not yet forced has no state, and a class's definition is not its object's.
+  is_stateless <- (bindings$is_pending & !is_global) | bindings$names == ".refClassDef"
+  values[is_skipped | is_stateless] <- list(NULL)
+  most_nodes <- max(survey$nodes, if (is_reached) LEAST_NODES else 0)
+  found <- contents_of(values, most_nodes, is_reached, is_reached || length(survey$writable))
+  survey$nodes <- survey$nodes - sum(found$nodes)
+  list2env(found$scopes, survey$found)
+  kind <- if (is_global) "functions" else "methods"
+  if (is_reached) survey[[kind]] <- c(survey[[kind]], found$functions)
+
+  at_risk <- if (is_global) VECTOR_TYPES else "list"
+  is_wanted <- logical(length(values))
+  if (is_reached) is_wanted <- found$has_table | vapply(values, typeof, "") %in% at_risk
+  if (survey$is_at_risk) is_wanted <- with_sharers(is_wanted, found, survey)
+  copies <- vector("list", length(values))
+  for (index in if (any(is_wanted)) which(is_wanted)[order(found$bytes[is_wanted])]) {
+    about <- slice(found[c("bytes", "nodes", "has_table", "is_cut")], index)
+    copy <- copy_within(values[[index]], about, survey)
+    if (!is.null(copy)) copies[[index]] <- copy
+    is_wanted[[index]] <- !isTRUE(copy$is_whole)
   }
-  for (index in which(is_vector)) {
-    if ((budget$vectors <- budget$vectors - 1) < 0 || cpu_seconds() > budget$deadline) break
-    findings[[index]] <- examine(bindings$held[[index]], budget)
+  children <- vector("list", length(values))
+  owners <- unique(found$scope_owners)
+  if (length(owners)) {
+    children[owners] <- split.default(found$scope_keys, match(found$scope_owners, owners))
   }
-  c(bindings, list(findings = findings))
+  findings <- list(children = children, copies = copies, is_exposed = is_wanted)
+  c(bindings, findings, found[c("is_opaque", "is_cut")])
 }
 
-slice <- function(bindings, indices) lapply(bindings, `[`, indices)
+# A value that shares a vector with one that the code can write into needs a copy too.
+with_sharers <- function(is_wanted, found, survey) {
+  if (!any(is_wanted) && !length(survey$writable)) return(is_wanted)
+  is_writable <- is_wanted[found$vector_owners]
+  survey$writable <- c(survey$writable, addresses(found$vectors[is_writable]))
+  survey$writable_sizes <- unique(c(survey$writable_sizes, found$vector_sizes[is_writable]))
+  is_shared <- !is_writable & found$vector_sizes %in% survey$writable_sizes
+  is_shared[is_shared] <- addresses(found$vectors[is_shared]) %in% survey$writable
+  replace(is_wanted, found$vector_owners[is_shared], TRUE)
+}
 
-has_part <- function(lists, name) lengths(lapply(lists, `[[`, name)) > 0L
-
-# Gives any of: `scopes`, the environments in the value; `is_opaque`, if part of it cannot be
-# looked at; `copy`, a list of its copy; `outline`, the same but sharing the long vectors; and
-# `is_exposed`, if it has vectors that were not copied.
-examine <- function(x, budget) {
-  # Two names for one data.table stay one table when they are restored.
-  key <- if (typeof(x) == "list") address_text(x)
-  if (!is.null(key) && !is.null(budget$findings[[key]])) return(budget$findings[[key]])
-  found <- list2env(list(bytes = 0))
-  explore(x, found, budget$deadline, 0L)
-  if (found$bytes > 0) {
-    purse <- if (isTRUE(found$has_table)) "table_bytes" else "other_bytes"
-    is_copyable <- !isTRUE(found$is_unexplored) && typeof(x) %in% c("list", ATOMIC_TYPES)
-    if (is_copyable && found$bytes <= budget[[purse]]) {
-      budget[[purse]] <- budget[[purse]] - found$bytes
-      found$copy <- list(copy_of(x, Inf))
-      if (!is.null(key)) found$revived <- new.env(hash = FALSE)
-    } else {
-      found$is_exposed <- TRUE
-      if (is_copyable && is.data.frame(x)) found$outline <- list(copy_of(x, 0))
-    }
+# An environment, so that two names for one data.table stay one table when they are restored.
+# Of a table that is too large it holds an outline, which shares the long vectors.
+copy_within <- function(x, about, survey) {
+  if (about$is_cut || !typeof(x) %in% VECTOR_TYPES) return(NULL)
+  key <- addresses(list(x))
+  if (is.null(survey$copies[[key]]) && about$nodes <= survey$copied_nodes) {
+    purse <- if (about$has_table) "table_bytes" else "other_bytes"
+    is_whole <- about$bytes <= survey[[purse]]
+    if (!is_whole && !"data.frame" %in% oldClass(x)) return(NULL)
+    if (is_whole) survey[[purse]] <- survey[[purse]] - about$bytes
+    survey$copied_nodes <- survey$copied_nodes - about$nodes
+    value <- copy_of(x, if (is_whole) Inf else 0)
+    survey$copies[[key]] <- list2env(list(value = value, is_whole = is_whole))
   }
-  finding <- as.list(found)
-  if (!is.null(key)) budget$findings[[key]] <- finding
-  finding
+  survey$copies[[key]]
 }
 
-explore <- function(x, found, deadline, depth) {
-  type <- typeof(x)
-  give_up <- function() found$is_opaque <- found$is_unexplored <- TRUE
-  if (type %in% c("externalptr", "weakref", "promise")) return(found$is_opaque <- TRUE)
-  if (type == "closure") return(explore(environment(x), found, deadline, depth))
-  if (type == "environment") {
-    # The global environment and those of packages have names, and belong to no variable.
-    if (!is_shared_scope(x)) found$scopes <- c(found$scopes, list(x))
-    return()
-  }
-  if (type %in% c("list", ATOMIC_TYPES)) {
-    if (is_lazy(x) || inherits(x, "duckplyr_df")) return(give_up())
-    found$bytes <- found$bytes + 48 + length(unclass(x)) * if (type == "raw") 1 else 8
-  }
-  parts <- c(if (type == "list") unname(as.vector(unclass(x))), unname(own_attributes(x)))
-  if (!length(parts)) return()
-  if (depth > DEEPEST_LIST || length(parts) > LONGEST_LIST) return(give_up())
-  if (inherits(x, "data.table")) found$has_table <- TRUE
-  for (index in seq_along(parts)) {
-    if (index %% 16L == 1L && cpu_seconds() > deadline) return(give_up())
-    explore(parts[[index]], found, deadline, depth + 1L)
-  }
-}
+binding_count <- function(scope) length(if (is.object(scope)) bound_names(scope) else scope)
 
-is_shared_scope <- function(scope) {
-  identical(scope, emptyenv()) || identical(scope, topenv(scope, NULL)) ||
-    identical(scope, .AutoloadEnv)
-}
-
-# A vector that a package fills on demand, as vroom and arrow do.
-is_lazy <- function(x) {
-  class <- .Internal(altrep_class(x))
-  !is.null(class) && as.character(class[[2L]]) != "base"
-}
-
-own_attributes <- function(x) {
-  all <- attributes(x)
-  if (is.null(all)) return(NULL)
-  if (!is.null(all$row.names)) all$row.names <- .row_names_info(x, 0L)
-  # data.table adds an index to a table that is only read.
-  all[!names(all) %in% c(IGNORED_ATTRIBUTES, if (inherits(x, "data.table")) "index")]
-}
-
-# Shares nothing with `x` but its environments and its vectors of more than `longest` elements.
-copy_of <- function(x, longest) {
-  type <- typeof(x)
-  if (!type %in% c("list", ATOMIC_TYPES)) return(x)
-  count <- length(unclass(x))
-  if (type != "list" && count > longest) return(x)
-  copy <- .subset(x, seq_len(count))
-  if (type == "list") copy <- lapply(unclass(copy), copy_of, longest)
-  all <- attributes(x)
-  if (is.null(all)) return(copy)
-  own <- own_attributes(x)
-  attributes(copy) <- c(
-    lapply(own, function(part) copy_of(part, max(longest, LONGEST_LIST))),
-    all[names(all) %in% IGNORED_ATTRIBUTES]
-  )
-  asS4(copy, isS4(x), complete = FALSE)
-}
-
-has_contents <- function(x, copy) {
-  if (typeof(x) != typeof(copy) || is_lazy(x)) return(FALSE)
-  if (typeof(x) != "list") return(is_same(x, copy))
-  if (length(unclass(x)) != length(unclass(copy))) return(FALSE)
-  ours <- own_attributes(copy)
-  theirs <- own_attributes(x)
-  if (length(ours) != length(theirs) || !is_same(ours, theirs[names(ours)])) return(FALSE)
-  for (index in seq_along(unclass(x))) {
-    if (!has_contents(.subset2(x, index), .subset2(copy, index))) return(FALSE)
-  }
-  TRUE
-}
-
-is_same <- function(x, y) identical(x, y, num.eq = FALSE)
-
-address <- function(x) .Internal(address(x))
-
-address_text <- function(x) as.character(list(address(x)))
-
-# For each binding of the snapshot, whether the environment still has it as it was.
-is_unchanged <- function(then, scope) {
-  is_bound <- if (length(then$names) == 1L) {
-    exists(then$names, scope, inherits = FALSE)
-  } else {
-    then$names %in% bound_names(scope)
-  }
-  then <- slice(then, is_bound)
-  now <- read_bindings(scope, then$names)
-  is_kept <- as.character(lapply(then$held, address)) == as.character(lapply(now$held, address))
-  is_comparable <- has_part(then$findings, "copy") | has_part(then$findings, "outline")
-  for (index in which(!is_kept | is_comparable)) {
-    is_kept[[index]] <-
-      is_still(now$held[[index]], then$held[[index]], then$findings[[index]], is_kept[[index]])
-  }
-  is_bound[is_bound] <- is_kept & then$is_active == now$is_active & then$is_locked == now$is_locked
-  is_bound
-}
-
-is_still <- function(new, old, finding, is_one_object) {
-  if (!is.null(finding$copy)) return(has_contents(new, finding$copy[[1L]]))
-  if (!is_one_object) return(is_small(old) && is_same(old, new))
-  is.null(finding$outline) || has_contents(new, finding$outline[[1L]])
-}
-
-is_small <- function(x) {
-  typeof(x) %in% c("closure", "language") || (is.atomic(x) && !is.object(x) && length(x) <= 100L)
-}
-
-# The snapshots of all environments that these findings lead to, and whether they tell all.
-reach <- function(findings, budget) {
-  reached <- list(scopes = list(), is_opaque = FALSE, is_exposed = FALSE)
-  waiting <- list()
-  repeat {
-    for (finding in findings) {
-      reached$is_opaque <- reached$is_opaque || isTRUE(finding$is_opaque)
-      reached$is_exposed <- reached$is_exposed || is.null(finding) || isTRUE(finding$is_exposed)
-      waiting <- c(waiting, finding$scopes)
-    }
-    if (!length(waiting)) return(reached)
-    scope <- waiting[[1L]]
-    waiting <- waiting[-1L]
-    key <- address_text(scope)
-    findings <- list()
-    if (!is.null(reached$scopes[[key]])) next
-    noted <- note_scope(scope, budget)
-    if (is.null(noted)) return(replace(reached, "is_opaque", TRUE))
-    reached$scopes[[key]] <- noted
-    findings <- noted$bindings$findings
-    if (!is_shared_scope(parent.env(scope))) waiting <- c(waiting, list(parent.env(scope)))
-  }
-}
-
-# NULL if the budget does not allow it.
-note_scope <- function(scope, budget) {
-  key <- address_text(scope)
-  if (is.null(budget$snapshots[[key]]) && cpu_seconds() <= budget$deadline) {
-    bound <- bound_names(scope)
-    if (length(bound) > LONGEST_LIST / 4L) return(NULL)
-    budget$snapshots[[key]] <- list(
-      scope = scope, bindings = snapshot(scope, budget, bound), attributes = attributes(scope)
+# Notes these environments, and gives the addresses of those that they lead to.
+note_scopes <- function(keys, survey, is_reached) {
+  if (!length(keys)) return(character())
+  scopes <- mget(keys, survey$found)
+  each <- lapply(scopes, function(scope) read_bindings(scope, bound_names(scope)))
+  all <- examine(bind_together(unname(each)), survey, is_reached, is_global = FALSE)
+  counts <- lengths(lapply(each, `[[`, "names"))
+  starts <- cumsum(counts) - counts
+  unlist(lapply(seq_along(keys), function(index) {
+    bindings <- slice(all, starts[[index]] + seq_len(counts[[index]]))
+    frame <- frame_of(scopes[[index]])
+    around <- surroundings(frame)
+    if (!is.null(around)) list2env(around$scopes, survey$found)
+    children <- unique(c(unlist(bindings$children), around$scope_keys))
+    survey$scopes[[keys[[index]]]] <- list(
+      scope = scopes[[index]], bindings = bindings, frame = frame, children = children,
+      is_opaque = any(bindings$is_opaque, around$is_opaque), is_exposed = any(bindings$is_exposed)
     )
-  }
-  budget$snapshots[[key]]
+    children
+  }))
 }
 
-is_scope_unchanged <- function(noted) {
-  length(bound_names(noted$scope)) == length(noted$bindings$names) &&
-    identical(attributes(noted$scope), noted$attributes) &&
-    all(is_unchanged(noted$bindings, noted$scope))
+# The other environments that one leads to, by its parent and its attributes.
+surroundings <- function(frame) {
+  attached <- frame$attributes[!vapply(frame$attributes, is.atomic, NA)]
+  if (length(attached)) return(contents_of(join(list(frame$parent), attached), 100, FALSE))
+  if (is_shared_scope(frame$parent)) return(NULL)
+  key <- addresses(list(frame$parent))
+  list(scopes = structure(list(frame$parent), names = key), scope_keys = key)
+}
+
+unnoted <- function(keys, survey) {
+  keys <- unique(as.character(keys))
+  keys[!lengths(mget(keys, survey$scopes, ifnotfound = list(NULL)))]
+}
+
+# One turn of a walk through one variable's environments. Gives those that are still to do.
+take_turn <- function(waiting, survey, is_first) {
+  scopes_left <- TURN_SCOPES
+  bindings_left <- TURN_BINDINGS
+  put_off <- character()
+  while (scopes_left > 0L && length(waiting <- unnoted(waiting, survey))) {
+    keys <- waiting[seq_len(min(length(waiting), scopes_left))]
+    waiting <- waiting[-seq_along(keys)]
+    counts <- vapply(mget(keys, survey$found), binding_count, 0)
+    keys <- keys[order(counts)][sort(counts) <= MOST_BINDINGS]
+    counts <- sort(counts[counts <= MOST_BINDINGS])
+    is_taken <- cumsum(counts) <= bindings_left
+    if (!is_first && scopes_left == TURN_SCOPES) is_taken[seq_along(is_taken) == 1L] <- TRUE
+    scopes_left <- scopes_left - max(length(keys), 3L)
+    bindings_left <- bindings_left - sum(counts[is_taken])
+    put_off <- c(put_off, keys[!is_taken])
+    waiting <- c(waiting, note_scopes(keys[is_taken], survey, is_reached = TRUE))
+  }
+  c(waiting, put_off)
+}
+
+# Walks take turns, so a large variable never costs a small one its note. `more` gives new walks.
+share_out <- function(walks, survey, more = function() list()) {
+  turns <- integer(length(walks))
+  repeat {
+    added <- more()
+    walks <- c(walks, added)
+    turns <- c(turns, integer(length(added)))[lengths(walks) > 0L]
+    walks <- walks[lengths(walks) > 0L]
+    if (!length(walks) && !length(added)) return(invisible())
+    if (!length(walks)) next
+    index <- which.min(turns)
+    is_first <- turns[[index]] == 0L
+    # A first turn is short, and may run a little late.
+    if (cpu_seconds() > survey$deadline + if (is_first) 0.04 else 0) return(invisible())
+    walks[index] <- list(take_turn(walks[[index]], survey, is_first))
+    turns[[index]] <- turns[[index]] + 1L
+  }
+}
+
+glance_at <- function(children, survey) {
+  waiting <- unlist(children[order(lengths(children))])
+  left <- BYSTANDER_SCOPES
+  while (left > 0L && survey$nodes > 0 && length(waiting <- unnoted(waiting, survey))) {
+    keys <- waiting[seq_len(min(length(waiting), left))]
+    left <- left - max(length(keys), 3L)
+    counts <- vapply(mget(keys, survey$found), binding_count, 0)
+    is_taken <- counts <= BYSTANDER_BINDINGS
+    survey$too_large <- c(survey$too_large, keys[!is_taken])
+    is_taken[is_taken] <- cumsum(counts[is_taken]) <= BYSTANDER_BINDINGS
+    waiting <- note_scopes(keys[is_taken], survey, is_reached = FALSE)
+  }
+}
+
+# `globals` are examined bindings, and `scopes` the notes of environments by address.
+new_state <- function(globals, scopes) {
+  children <- lapply(scopes, `[[`, "children")
+  list(
+    globals = globals, scopes = scopes,
+    from = rep.int(as.character(names(scopes)), lengths(children)),
+    to = as.character(unlist(children, use.names = FALSE))
+  )
+}
+
+bind_together <- function(groups) {
+  structure(.mapply(c, groups, list(use.names = FALSE)), names = names(groups[[1L]]))
+}
+
+closure_of <- function(keys, from, to) {
+  found <- keys <- unique(as.character(keys))
+  while (length(keys <- setdiff(to[from %in% keys], found))) found <- c(found, keys)
+  found
+}
+
+scopes_within <- function(state, keys) {
+  intersect(closure_of(keys, state$from, state$to), names(state$scopes))
+}
+
+# For each variable, whether it leads to any of these environments.
+leads_to <- function(state, keys) {
+  children <- state$globals$children
+  is_among <- unlist(children) %in% closure_of(keys, state$to, state$from)
+  seq_along(children) %in% rep.int(seq_along(children), lengths(children))[is_among]
+}
+
+scopes_where <- function(state, test, keys = names(state$scopes)) {
+  as.character(keys[vapply(state$scopes[keys], test, NA)])
+}
+
+changed_scopes <- function(state) scopes_where(state, Negate(is_scope_unchanged))
+
+# For each variable, whether it could have changed without our seeing it.
+is_uncertain <- function(state) {
+  is_at_risk <- isNamespaceLoaded("data.table")
+  blind <- scopes_where(state, function(noted) {
+    noted$is_opaque || (is_at_risk && noted$is_exposed) ||
+      (any(noted$bindings$is_pending) && has_woken(noted))
+  })
+  unknown <- setdiff(c(state$to, unlist(state$globals$children)), names(state$scopes))
+  state$globals$is_opaque | (is_at_risk & state$globals$is_exposed) |
+    leads_to(state, c(blind, unknown))
+}
+
+# Only these variables, the environments that they lead to, and those in `also`.
+narrowed <- function(state, names, also = NULL) {
+  globals <- slice(state$globals, state$globals$names %in% names)
+  new_state(globals, state$scopes[scopes_within(state, c(unlist(globals$children), also))])
 }

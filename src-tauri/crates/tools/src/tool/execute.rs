@@ -12,7 +12,8 @@ use crate::run::{Ending, Mode, Report, Run};
 
 /// Runs code visibly in the user's console: to assign, load or plot. `result` holds the last value
 /// if it printed itself; `stdout` and `stderr` hold all else. `changes` names the variables
-/// touched, which positron_undo restores. Plots follow as images; from a script, see them with
+/// touched and `state_changes` the options and the like, which positron_undo restores. Check
+/// `shapes` for rows lost or gained. Plots follow as images; from a script, see them with
 /// `for (const c of r.content) c.type === "image" ? image(c) : text(c.text)`. No output is not a
 /// failure: never repeat a change.
 #[derive(Deserialize, JsonSchema)]
@@ -45,7 +46,7 @@ impl Changes<SessionCall> for Execute {
             code: self.code.code,
             agent_name: call.client.clone(),
         };
-        let checkpoint = Checkpoint::take(call, target.session.clone()).await?;
+        let checkpoint = Checkpoint::take(call, target.session.clone(), &request.code).await?;
         call.check_client()?;
         let (runs, info) = (call.live.runs.clone(), turn.session.clone());
         let run = Run::start(call, runs, info, Mode::Visible, limit, |run| async move {

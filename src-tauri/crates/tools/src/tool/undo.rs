@@ -9,21 +9,25 @@ use tokio_util::sync::CancellationToken;
 use toolkit::{Answer, Changes, Proposal, Tool};
 
 use crate::call::{LiveSessions, SessionCall, Target};
-use crate::checkpoint::bounded;
-use crate::run::Run;
+use crate::checkpoint::{self, bounded, has_ended};
+use crate::run::{Ending, Run};
 use crate::turn::Turn;
 
-const NEVER_UNDONE: &str = "Files, databases and loaded packages are never undone.";
+const NEVER_UNDONE: &str = "Files and databases are never undone.";
 const MOST_NAMES_SHOWN: usize = 12;
 const LONGEST_ANNOUNCEMENT: Duration = Duration::from_secs(5);
 
-/// Restores the variables that one positron_execute changed, except those changed again since.
-/// Files and databases are never undone.
+/// Takes back what one positron_execute changed, in place too, except what has changed again
+/// since. Pass `state: true`. Files and databases are never undone.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(title = "Undo a run")]
 pub struct Undo {
     /// From positron_execute.
     run_id: String,
+    /// Also put back its `state_changes`: options, directory, packages, seed.
+    state: Option<bool>,
+    /// Undo nothing, and free the run's `held_mb` for good.
+    forget: Option<bool>,
 }
 
 #[derive(Serialize)]
@@ -31,7 +35,7 @@ pub struct UndoReport {
     #[serde(flatten)]
     undone: Undone,
     run_id: String,
-    note: &'static str,
+    note: String,
 }
 
 impl Tool for Undo {
@@ -44,57 +48,109 @@ impl Changes<SessionCall> for Undo {
 
     async fn propose(&self, call: &SessionCall) -> Result<Proposal<Target>> {
         let run = call.find_run(Some(&self.run_id), true).await?;
-        let touched = run.ending().and_then(|ending| ending.changes).unwrap_or_default();
-        let touched = list(&[touched.added, touched.changed, touched.removed].concat());
-        let shown = format!("# Undo run {}, which touched: {touched}", run.id);
+        let ending = run.ending().unwrap_or_default();
+        let changes = ending.changes.unwrap_or_default();
+        let state = if self.state == Some(true) { ending.state_changes } else { Vec::new() };
+        let touched = list(&[changes.added, changes.changed, changes.removed, state].concat());
+        let verb = if self.forget == Some(true) { "Give up the undo of" } else { "Undo" };
+        let shown = format!("# {verb} run {}, which touched: {touched}", run.id);
         call.propose_turn(session_of(&call.live, &run).await?, shown).await
     }
 
     async fn run(self, call: &SessionCall, target: Target) -> Result<Answer<UndoReport>> {
-        let run = call.live.runs.find(Some(&self.run_id), None)?;
+        let (session, run_id) = (&*target.session, self.run_id);
+        let run = call.live.runs.find(Some(&run_id), None)?;
         let turn = call.take_turn(&target).await?;
-        let undone = undo(&*target.session, &run, &turn, &call.client).await?;
-        Ok(UndoReport { undone, run_id: self.run_id, note: NEVER_UNDONE }.into())
+        if self.forget == Some(true) {
+            let note = forget(session, &run, &turn).await?;
+            return Ok(UndoReport { undone: Undone::default(), run_id, note }.into());
+        }
+        let undone = undo(session, &run, &turn, self.state == Some(true), &call.client).await?;
+        let note = match undone.state_left.as_slice() {
+            [] => NEVER_UNDONE.to_owned(),
+            left => format!("{} {NEVER_UNDONE}", how_to_put_back(left)),
+        };
+        Ok(UndoReport { undone, run_id, note }.into())
     }
 }
 
 pub async fn for_user(live: &LiveSessions, run: &Run) -> Result<String> {
     let session = session_of(live, run).await?;
     let turn = live.turns.take(&*session).await?;
-    let undone = undo(&*session, run, &turn, "positron-codex").await?;
+    let undone = undo(&*session, run, &turn, true, "positron-codex").await?;
     let place = turn.session.runtime.session_name.escape_debug();
     Ok(format!("{} That was in the session {place}. {NEVER_UNDONE}", describe(&undone)))
+}
+
+pub async fn forget_for_user(live: &LiveSessions, run: &Run) -> Result<String> {
+    let session = session_of(live, run).await?;
+    let turn = live.turns.take(&*session).await?;
+    forget(&*session, run, &turn).await
 }
 
 async fn session_of(live: &LiveSessions, run: &Run) -> Result<Arc<dyn Session>> {
     let route = Route { session_id: Some(run.session.id()), agent_folders: &[], may_change: true };
     live.router.pick(route).await.inspect_err(|error| {
-        if matches!(error.code, ErrorCode::SessionNotFound | ErrorCode::SessionEnded) {
+        if has_ended(error) {
             run.close_undo("Its session has ended.");
         }
     })
 }
 
-async fn undo(session: &dyn Session, run: &Run, turn: &Turn, by: &str) -> Result<Undone> {
+/// The run's ending, if the session still holds something of it that this call can use.
+fn held(run: &Run, turn: &Turn, state: bool) -> Result<Ending> {
     if turn.session.generation != run.session.generation {
         run.close_undo("The session has restarted since.");
     }
     let ending = run.ending().unwrap_or_default();
-    if !ending.undoable {
-        let why = ending.note.as_deref().unwrap_or("It changed no variable that we could keep.");
-        let message = format!("There is nothing to undo for run `{}`. {why}", run.id);
-        return Err(Error::new(ErrorCode::NothingToUndo, message));
+    if ending.undoable || (state && !ending.state_left.is_empty()) {
+        return Ok(ending);
     }
-    let undone =
-        bounded(|cancel| async move { probes::checkpoint::undo(session, &run.id, &cancel).await });
+    let why = ending.note.as_deref().unwrap_or("It changed nothing that we could keep.");
+    let mut message = format!("There is nothing to undo for run `{}`. {why}", run.id);
+    if !ending.state_left.is_empty() {
+        message = format!("{message} {}", how_to_put_back(&ending.state_left));
+    }
+    Err(Error::new(ErrorCode::NothingToUndo, message))
+}
+
+async fn undo(
+    session: &dyn Session,
+    run: &Run,
+    turn: &Turn,
+    state: bool,
+    by: &str,
+) -> Result<Undone> {
+    held(run, turn, state)?;
+    let undone = bounded(|cancel| async move {
+        probes::checkpoint::undo(session, &run.id, state, &cancel).await
+    });
     let undone = undone.await.inspect_err(|error| {
         if error.code == ErrorCode::NothingToUndo {
             run.close_undo(&error.message);
         }
     })?;
-    run.mark_undone(Vec::new());
-    announce(session, run, &undone, by).await;
+    // A run that changed only the session's state stands as it was until that is asked for.
+    if state || run.ending().is_some_and(|ending| ending.touched_variables()) {
+        run.mark_undone(undone.state_left.clone());
+        announce(session, run, &undone, by).await;
+    }
     Ok(undone)
+}
+
+async fn forget(session: &dyn Session, run: &Run, turn: &Turn) -> Result<String> {
+    let held_mb = held(run, turn, true)?.held_mb;
+    checkpoint::forget(session, &run.id).await?;
+    run.close_undo("Its old values were let go.");
+    let amount = if held_mb == 0 { "under 1".to_owned() } else { format!("about {held_mb}") };
+    Ok(format!("Let go of {amount} MB. The run's changes stay, and can no longer be undone."))
+}
+
+fn how_to_put_back(names: &[String]) -> String {
+    format!(
+        "Still as the run left them: {}. Call again with state: true to put them back.",
+        list(names)
+    )
 }
 
 /// A comment in the console tells the user, and makes Positron refresh its Variables view.
@@ -114,8 +170,12 @@ async fn announce(session: &dyn Session, run: &Run, undone: &Undone, by: &str) {
 
 fn describe(undone: &Undone) -> String {
     let left: Vec<_> = undone.not_restored.iter().map(|variable| variable.name.clone()).collect();
-    let mut sentences = vec![format!("Restored: {}.", list(&undone.restored))];
-    for (label, names) in [("Not restored", &left), ("Not checked", &undone.unchecked)] {
+    let reached: Vec<_> = undone.unchecked.iter().take(undone.reached).cloned().collect();
+    let restored = [undone.restored.as_slice(), &undone.state_restored].concat();
+    let mut sentences = vec![format!("Restored: {}.", list(&restored))];
+    let others =
+        [("Not restored", &left), ("Not checked", &reached), ("Still changed", &undone.state_left)];
+    for (label, names) in others {
         if !names.is_empty() {
             sentences.push(format!("{label}: {}.", list(names)));
         }
