@@ -129,10 +129,10 @@ def test_sessions_are_started_shown_undone_and_closed(tray):
     (tray.project / "go").touch()
     assert read_result(call)["success"]
 
-    tray.call("positron_execute", code="del kept")
+    tray.call("positron_execute", code="del kept; os.environ['SITE'] = 'Mayo'")
     tray.click("Undo Last Agent Change")
     wait_for(lambda: any("kept" in it.body for it in tray.notifications()), "word of the undo")
-    assert tray.call("positron_evaluate", code="kept")["result"] == 1
+    assert tray.call("positron_evaluate", code="[kept, os.getenv('SITE')]")["result"] == [1, None]
 
     tray.click("New R Session")
     tray.item("R*(idle)")

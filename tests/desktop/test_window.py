@@ -1,3 +1,4 @@
+import re
 import shlex
 import subprocess
 import sys
@@ -6,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from desktop.page import ENTER, ESCAPE, Page, automation_env, field
+from desktop.page import CONTROL, ENTER, ESCAPE, Page, automation_env, field
 from desktop.tray import Tray
 from support.app import read_result
 from support.waiting import free_port, wait_for
@@ -178,6 +179,44 @@ def test_activity_shows_code_changes_and_plot_and_undoes(page, tray):
     page.shows(MARKUP, within=".toast")
     page.shows("Undone", within=".calls")
     assert tray.call("positron_variables", name=MARKUP).code == "VARIABLE_NOT_FOUND"
+
+
+def test_activity_shows_shapes_and_state_and_undoes_both(page, tray):
+    make = "import os, pandas as pd; trial = pd.DataFrame({'age': range(418), 'arm': 'A'})"
+    for code in [make, "trial = trial[trial.age < 312]; os.environ['SITE'] = 'Mayo'"]:
+        assert read_result(execute(tray, code))["success"]
+    open_call(page, "env:SITE")
+    page.shows("trial 418 × 2 → 312 × 2", within=".details dl")
+    page.shows("env:SITE", within=".details dl")
+
+    page.press("Undo")
+    page.shows("Undone", within=".calls")
+    now = tray.call("positron_evaluate", code="[len(trial), os.environ.get('SITE')]")
+    assert now["result"] == [418, None]
+
+
+def test_activity_frees_what_an_undo_holds(page, tray):
+    make = "import numpy as np, weakref; big = np.ones(50 << 17); watch = weakref.ref(big)"
+    tray.call("positron_evaluate", code=make)
+    assert read_result(execute(tray, "del big"))["undoable"]
+    open_call(page, "del big")
+    wait_for(lambda: re.search(r"Undo holds\s+5\d MB", page.text(".details dl")), "the memory")
+    assert tray.call("positron_evaluate", code="watch() is None")["result"] is False
+
+    page.press("Free Memory and Lose Undo")
+    wait_for(lambda: page.count(".details button") == 0, "the undo to go")
+    assert "MB" not in page.text(".calls")
+    assert tray.call("positron_evaluate", code="watch() is None")["result"] is True
+
+
+def test_a_view_keeps_what_was_typed_and_answers_its_shortcut(page):
+    page.press("Activity")
+    page.fill(field("Search the activity"), "kept")
+    page.type(field("Search the activity"), CONTROL + "2")
+    page.shows("Sessions", within="h1")
+    page.press("Activity")
+    page.shows("Activity", within="h1")
+    assert page.script("return document.querySelector('input').value") == "kept"
 
 
 def test_activity_interrupts_a_run(page, tray):

@@ -35,7 +35,8 @@ def test_the_commands_act_on_the_app_and_the_status_bar_follows(app, window):
 
 def test_undo_is_in_the_palette_and_no_log_holds_code(app, window):
     window.type("marker <- 'MARKER'")
-    assert app.call("positron_execute", code="marker <- 'gone'; stop('MARKER')")["undoable"]
+    code = "marker <- 'gone'; options(digits = 3); stop('MARKER')"
+    assert app.call("positron_execute", code=code)["undoable"]
     window.type(":console python")
     elsewhere = app.call("positron_execute", code="later = 1")["session_id"]
     window.type(":foreground 1")
@@ -43,7 +44,7 @@ def test_undo_is_in_the_palette_and_no_log_holds_code(app, window):
     command(window, "undoLastAgentChange")
     command(window, "showDiagnostics")
 
-    assert "MARKER" in window.type("marker")
+    assert "MARKER" in window.type("marker") and "3.141593" in window.type("pi")
     assert app.call("positron_evaluate", code="later", session_id=elsewhere)["result"] == 1
     assert app.endpoint in shown(window, "log", "Diagnostics")["text"]
     assert "marker" not in json.dumps(window.transcript("log")).lower()

@@ -1,4 +1,4 @@
-import type { ActivityEntry, SessionInfo } from "./protocol.ts";
+import type { ActivityEntry, SessionInfo, Shapes } from "./protocol.ts";
 
 export function duration(ms: number): string {
   if (ms < 1000) return `${ms} ms`;
@@ -13,6 +13,14 @@ export function moment(when: number, now = new Date()): string {
   return date.toDateString() === now.toDateString()
     ? date.toLocaleTimeString(undefined, { hourCycle: "h23" })
     : date.toLocaleDateString(undefined, { month: "short", day: "numeric" });
+}
+
+/** Rows by columns: "418 × 20 → 312 × 20". */
+export function shapeChange({ before, after }: Shapes): string {
+  const shapes = before && before.join() !== after.join() ? [before, after] : [after];
+  return shapes
+    .map((shape) => shape.map((count) => count.toLocaleString()).join(" × "))
+    .join(" → ");
 }
 
 /** `RUNTIME_NOT_IDLE` reads "Runtime not idle". */
@@ -30,7 +38,7 @@ export function matches(entry: ActivityEntry, search: string): boolean {
   const words = search.toLowerCase().match(/\S+/g);
   if (!words) return true;
   const { client, tool, session_id, language, outcome, detail } = entry;
-  const names = Object.values(detail.changes ?? {}).flat();
+  const names = [...Object.values(detail.changes ?? {}).flat(), ...detail.state_changes];
   const fields = [client, tool, session_id, language, outcome, detail.code, ...names];
   const haystack = fields.join("\n").toLowerCase();
   return words.every((word) => haystack.includes(word));

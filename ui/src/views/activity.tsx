@@ -1,9 +1,16 @@
+import type { ComponentChild } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import * as backend from "../backend.ts";
 import { Badge, Button, Buttons, CodeBlock, Empty, Heading, Icon } from "../controls.tsx";
 import { Select, Send, type ViewProps } from "../controls.tsx";
-import { duration, matches, moment, sentenceCase } from "../format.ts";
-import type { ActivityEntry, ActivityPage, ActivityRow, Image } from "../protocol.ts";
+import { duration, matches, moment, sentenceCase, shapeChange } from "../format.ts";
+import type {
+  ActivityDetail,
+  ActivityEntry,
+  ActivityPage,
+  ActivityRow,
+  Image,
+} from "../protocol.ts";
 import { useRequests } from "../requests.ts";
 
 const MAX_ROWS = 200;
@@ -111,34 +118,47 @@ function Summary({ when, client, tool, session_id, duration_ms, outcome, detail 
     <span title={outcome}>
       <Badge tone={detail.undone ? "plain" : tone}>
         {detail.undone ? "Undone" : sentenceCase(outcome)}
-      </Badge>
+      </Badge>{" "}
+      <span class="muted" title="Held for undo">
+        {heldMemory(detail)}
+      </span>
     </span>,
   ];
 }
 
 function Details({ entry: { id, detail }, has_plot }: ActivityRow) {
-  const { code, changes, interruptible, undoable } = detail;
-  const { added, changed, removed, unchecked } = changes ?? {};
-  const kinds = { Added: added, Changed: changed, Removed: removed, "Not checked": unchecked };
+  const { code, changes, shapes, state_changes, interruptible, undoable } = detail;
+  const names = (all: string[] = []) => all.map((name) => [<code>{name}</code>, " "]);
+  const facts = {
+    Added: names(changes?.added),
+    Changed: names(changes?.changed),
+    Removed: names(changes?.removed),
+    "Not checked": names(changes?.unchecked),
+    Tables: Object.entries(shapes).map(([name, it]) => <p>{[names([name]), shapeChange(it)]}</p>),
+    "Session state": names(state_changes),
+    "Undo holds": heldMemory(detail),
+  };
+  const fact = ([kind, content]: [string, string | ComponentChild[]]) =>
+    content.length > 0 && [<dt class="muted">{kind}</dt>, <dd>{content}</dd>];
   return (
     <div class="details">
       {code && <CodeBlock label="Code" code={code} />}
       {!code && <p class="muted">No code. Code is kept only until the app quits.</p>}
-      <dl>{Object.entries(kinds).map(([kind, names]) => nameList(kind, names))}</dl>
+      <dl>{Object.entries(facts).map(fact)}</dl>
       <Buttons>
         {interruptible && <Send command={{ command: "interrupt", run_id: id }}>Interrupt</Send>}
         {undoable && <Send command={{ command: "undo", run_id: id }}>Undo</Send>}
+        {heldMemory(detail) && (
+          <Send command={{ command: "forget", run_id: id }}>Free Memory and Lose Undo</Send>
+        )}
       </Buttons>
       {has_plot && <Plot id={id} />}
     </div>
   );
 }
 
-const nameList = (kind: string, names: string[] = []) =>
-  names.length > 0 && [
-    <dt class="muted">{kind}</dt>,
-    <dd>{names.map((name) => [<code>{name}</code>, " "])}</dd>,
-  ];
+const heldMemory = ({ undoable, held_mb }: ActivityDetail) =>
+  undoable && held_mb > 0 ? `${held_mb.toLocaleString()} MB` : "";
 
 function Plot({ id }: { id: string }) {
   const [image, setImage] = useState<Image | null>(null);

@@ -175,7 +175,8 @@ fn is_running(entry: &ActivityEntry) -> bool {
 fn text_bytes(ActivityEntry { detail, .. }: &ActivityEntry) -> usize {
     let lists =
         detail.changes.iter().flat_map(|it| [&it.added, &it.changed, &it.removed, &it.unchecked]);
-    lists.flatten().chain(&detail.code).map(String::len).sum()
+    let names = lists.flatten().chain(detail.shapes.keys()).chain(&detail.state_changes);
+    names.chain(&detail.code).map(String::len).sum()
 }
 
 fn plot_bytes(entry: &ActivityEntry) -> usize {
