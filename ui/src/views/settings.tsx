@@ -21,6 +21,10 @@ const FIELDS: Record<Key, Field> = {
   },
   require_same_user: { label: "Refuse other accounts on this computer" },
   require_token: { label: "Require a token", hint: "Copy the set-up again after changing this." },
+  mask_secrets: {
+    label: "Mask passwords and keys",
+    hint: "Wherever the agent did not ask for them. It catches accidents only.",
+  },
   port: { label: "Port", hint: "Takes effect at the next restart. 0 picks a free one each time." },
   auto_start: { label: "Listen when the app starts" },
   client_entry: { label: "Name in the agent's configuration" },
@@ -30,6 +34,15 @@ const FIELDS: Record<Key, Field> = {
     choices: [
       ["interrupt", "Interrupt the Code"],
       ["continue", "Let It Continue"],
+    ],
+  },
+  evaluate_returns: {
+    label: "An evaluated value comes as",
+    hint: "Unless the agent asks otherwise. Text costs the least.",
+    choices: [
+      ["both", "Text and JSON"],
+      ["text", "Text"],
+      ["json", "JSON"],
     ],
   },
   max_output_characters: { label: "Longest result", unit: "characters" },
@@ -46,7 +59,7 @@ export function Settings({ snapshot: { settings, settings_problems }, visit }: V
         <p class="problem">{prose(problem)}</p>
       ))}
       <Group title="Access">
-        {fields("access", "require_same_user", "require_token")}
+        {fields("access", "mask_secrets", "require_same_user", "require_token")}
         {settings.require_token && (
           <div class="row">
             <div class="text">Lock out agents that hold the current token</div>
@@ -56,7 +69,7 @@ export function Settings({ snapshot: { settings, settings_problems }, visit }: V
       </Group>
       <Group title="Server">{fields("port", "auto_start", "client_entry")}</Group>
       <Group title="Running code">
-        {fields("execution_timeout_ms", "on_timeout")}
+        {fields("execution_timeout_ms", "on_timeout", "evaluate_returns")}
         {fields("max_output_characters", "checkpoint_memory_mb")}
       </Group>
     </>
