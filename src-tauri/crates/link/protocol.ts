@@ -156,6 +156,8 @@ message: string,
  */
 clipboard: string | null, };
 
+export type Returns = "text" | "json" | "both";
+
 export type RunEvent = { "kind": "started" } | { "kind": "output", stream: Stream, text: string, } | { "kind": "skipped", stream: Stream, characters: number, } | { "kind": "output_lost" } | { "kind": "clear", wait: boolean, } | { "kind": "value", data: { [key in string]: JsonValue }, } | { "kind": "plot", image: Image, display_id?: string, } | { "kind": "pane_plot", image: Image, } | { "kind": "foreground_changed" } | { "kind": "contact", lost: Failure | null, } | { "kind": "reloaded" } | { "kind": "finished", outcome: RunOutcome, };
 
 export type RunOutcome = { "kind": "success" } | { "kind": "raised", error: CodeError, } | { "kind": "interrupted" } | { "kind": "failed", error: Failure, };
@@ -214,7 +216,7 @@ at_debugger_prompt: boolean, };
 
 export type SessionState = "uninitialized" | "initializing" | "starting" | "ready" | "idle" | "busy" | "restarting" | "exiting" | "exited" | "offline" | "interrupting" | "unknown";
 
-export type Settings = { port: number, auto_start: boolean, execution_timeout_ms: number, on_timeout: OnTimeout, max_output_characters: number, access: Access, require_same_user: boolean, require_token: boolean, checkpoint_memory_mb: number, client_entry: string, };
+export type Settings = { port: number, auto_start: boolean, execution_timeout_ms: number, on_timeout: OnTimeout, evaluate_returns: Returns, max_output_characters: number, access: Access, require_same_user: boolean, require_token: boolean, mask_secrets: boolean, checkpoint_memory_mb: number, client_entry: string, };
 
 export type Shapes = { 
 /**
