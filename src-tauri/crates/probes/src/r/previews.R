@@ -89,8 +89,9 @@ elements_preview <- function(x, room) {
     return(sprintf("<%s> stored as %s", oldClass(x)[[1L]], elements_preview(stored, room)))
   }
   standard <- intersect(oldClass(x), STANDARD_CLASSES)
-  if (is.object(x) && !length(standard)) return(some(formatted_elements(x), " "))
+  if (is.object(x) && !length(standard)) return(formatted_elements(x))
   first <- .subset(x, seq_len(min(length(unclass(x)), PREVIEW_ELEMENTS + 1L)))
+  names <- names(first)
   first <- if (identical(standard, "factor")) {
     attr(x, "levels")[first]
   } else {
@@ -98,9 +99,14 @@ elements_preview <- function(x, room) {
   }
   if (is.double(first) && !is.object(first)) {
     is_exact <- length(first) == 1L | (!is.na(first) & first == round(first))
-    return(some(sprintf(ifelse(is_exact, "%.15g", "%.7g"), first), " "))
+    return(in_a_row(sprintf(ifelse(is_exact, "%.15g", "%.7g"), first), names))
   }
-  some(sub("^null$", "NA", scalars(first, 8L * room)), " ")
+  in_a_row(sub("^null$", "NA", scalars(first, 8L * room)), names)
+}
+
+in_a_row <- function(texts, names) {
+  if (!length(names)) return(some(texts, " "))
+  some(paste0(as_utf8(names), ifelse(nzchar(names), " = ", ""), texts), ", ")
 }
 
 formatted_elements <- function(x) {
@@ -115,7 +121,7 @@ formatted_elements <- function(x) {
     text <- paste0(text, ifelse(is.na(label), "", paste0(" [", label, "]")))
   }
   names <- if (inherits(first, "zoo")) format(stats::time(first)) else names(formatted)
-  if (length(names)) paste0(as_utf8(names), "=", text) else text
+  in_a_row(text, names)
 }
 
 # What is said of a vector as a whole. It comes first, so that a cut leaves it.

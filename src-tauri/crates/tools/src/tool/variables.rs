@@ -77,7 +77,8 @@ impl Reads<SessionCall> for Variables {
             limit: max_variables,
         };
         let page = look_up(call, &*call.session().await?, &query).await?;
-        Ok(render_within(call.budget(), &query, &page).into())
+        let list = render_within(call.budget(), &query, &page);
+        Ok(Answer { named_values: named_values(&list, &query.path), ..list.into() })
     }
 }
 
@@ -148,6 +149,17 @@ fn find<'a>(listed: &'a [Variable], name: &str, is_root: bool) -> Result<&'a Var
         let near = did_you_mean(name, listed.iter().map(|variable| variable.display_name.as_str()));
         Error::new(ErrorCode::VariableNotFound, format!("There is no variable `{name}`.{near}"))
     })
+}
+
+/// For masking: each preview with its own name, and with each name that leads to it.
+fn named_values(list: &VariableList, path: &[String]) -> Vec<(String, String)> {
+    let children = list.variables.iter().flat_map(|item| item.children.iter().flatten());
+    let mut pairs = Vec::new();
+    for item in list.variables.iter().chain(children) {
+        let names = path.iter().chain([&item.name]);
+        pairs.extend(names.map(|name| (name.clone(), item.display_value.clone())));
+    }
+    pairs
 }
 
 fn render_within(budget: usize, query: &VariableQuery, page: &VariablePage) -> VariableList {
