@@ -126,7 +126,8 @@ frames <- function() {
   }
   line <- function(at) {
     text <- one_line(calls[[at]])
-    is_theirs <- length(package_at(at)) && length(package_at(parents[[at]]))
+    is_method <- exists(".Generic", sys.frame(at), inherits = FALSE)
+    is_theirs <- length(package_at(at)) && (is_method || length(package_at(parents[[at]])))
     if (is_theirs && !grepl("^[[:alnum:].]+::", text)) paste0(package_at(at), "::", text) else text
   }
   numbers <- seq_along(shown)
