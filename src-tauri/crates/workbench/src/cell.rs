@@ -7,11 +7,9 @@ use session::{CodeError, Error, Language, Result, RunEvent, RunOutcome};
 use tokio_util::sync::CancellationToken;
 
 use crate::arguments::{Cell, CellLanguage};
-use crate::console::{Phase, Shared};
+use crate::output::SEPARATE_PROCESS;
+use crate::shared::{Phase, Shared};
 use crate::{from_positron, sql};
-
-pub const SEPARATE_PROCESS: &str = "[the workbench is a separate process, without the user's objects: \
-    copy one in with `from_positron`, or use positron_evaluate in the live session]";
 
 /// `interrupt` is the first one after the cell was admitted.
 pub async fn run(shared: Arc<Shared>, cell: Cell, interrupt: CancellationToken) {

@@ -9,6 +9,7 @@ mod from_positron;
 mod output;
 mod requirements;
 mod server;
+mod shared;
 mod sql;
 mod workers;
 

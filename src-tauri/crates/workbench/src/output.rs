@@ -17,6 +17,9 @@ const MAX_FILE_BYTES: usize = 16 << 20;
 const MAX_FILES: usize = 8;
 const MAX_PLOTS: usize = 8;
 
+pub const SEPARATE_PROCESS: &str = "[the workbench is a separate process, without the user's objects: \
+    copy one in with `from_positron`, or use positron_evaluate in the live session]";
+
 #[derive(Default)]
 pub struct Reply {
     pub text: String,

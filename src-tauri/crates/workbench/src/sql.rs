@@ -5,8 +5,8 @@ use probes::transfer::{self, Target};
 use session::{Error, Language, Result};
 use tokio_util::sync::CancellationToken;
 
-use crate::cell::SEPARATE_PROCESS;
-use crate::console::Shared;
+use crate::output::SEPARATE_PROCESS;
+use crate::shared::Shared;
 use crate::workers::{PYTHON_MODULE, ask, scratch_in};
 
 const R_FRAMES: &str = r#"base::evalq(paste(
