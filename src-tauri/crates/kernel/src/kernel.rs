@@ -63,7 +63,7 @@ impl Kernel {
             Some(joined) = join_when_ready(&files.info) => joined,
             status = process.exit() => {
                 let stderr = process.stderr_tail().await;
-                return Err(interpreter.start_error(&format!("{}. {stderr}", ending(status))));
+                return Err(interpreter.start_error(&format!("{}. {stderr}", describe_exit(status))));
             }
             () = tokio::time::sleep(START_LIMIT) => {
                 return Err(interpreter.start_error("it did not answer within two minutes"));
@@ -185,7 +185,7 @@ impl Kernel {
 
     pub(crate) fn ended_error(&self) -> Error {
         let (how, next) = match &self.0.process {
-            Some(process) => (ending(process.status()), "start a new session"),
+            Some(process) => (describe_exit(process.status()), "start a new session"),
             None => ("it stopped or was restarted".to_owned(), "attach a running kernel"),
         };
         let name = self.language().name();
@@ -219,6 +219,6 @@ fn supported_language(about: &Value) -> Result<Language, String> {
     }
 }
 
-fn ending(status: Option<ExitStatus>) -> String {
+fn describe_exit(status: Option<ExitStatus>) -> String {
     status.map_or_else(|| "it quit".to_owned(), |status| status.to_string())
 }

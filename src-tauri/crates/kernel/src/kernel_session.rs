@@ -31,11 +31,11 @@ pub(crate) struct KernelSession {
     /// What never changes.
     facts: Arc<KernelSummary>,
     history: Arc<Mutex<History>>,
-    last_look: Arc<Mutex<Look>>,
+    cached: Arc<Mutex<CachedSituation>>,
 }
 
 #[derive(Clone, Default)]
-struct Look {
+struct CachedSituation {
     situation: Situation,
     /// [`KernelState::runs`] at the time; any later run may have changed the situation.
     runs: Option<u64>,
@@ -50,7 +50,7 @@ impl Kernel {
 
 impl KernelSession {
     pub fn new(kernel: Kernel, facts: KernelSummary, history: Arc<Mutex<History>>) -> Self {
-        Self { kernel, facts: Arc::new(facts), history, last_look: Arc::default() }
+        Self { kernel, facts: Arc::new(facts), history, cached: Arc::default() }
     }
 
     /// For people, who need not see the session flicker with each hidden request.
@@ -62,7 +62,7 @@ impl KernelSession {
     fn info_at(&self, now: KernelState) -> SessionInfo {
         let mut info = self.facts.session.clone();
         let Situation { at_debugger_prompt, working_directory } =
-            self.last_look.lock().situation.clone();
+            self.cached.lock().situation.clone();
         info.runtime.at_debugger_prompt = at_debugger_prompt && !now.ended;
         info.runtime.working_directory = working_directory;
         info.runtime.state = match now {
@@ -76,7 +76,7 @@ impl KernelSession {
     /// Asks the interpreter for its situation. Gives up if another front end gets there first.
     ///
     /// The kernel takes requests in order, so this also reveals code that was queued behind ours.
-    pub async fn look(&self) -> Result<Option<Situation>> {
+    pub async fn refresh_situation(&self) -> Result<Option<Situation>> {
         let client = self.kernel.client();
         let runs = client.now().runs;
         let situation = tokio::select! {
@@ -84,7 +84,7 @@ impl KernelSession {
             () = client.until(|now| now.others || now.runs != runs) => return Ok(None),
             situation = self.kernel.look_around(true) => situation?,
         };
-        *self.last_look.lock() = Look { situation: situation.clone(), runs: Some(runs) };
+        *self.cached.lock() = CachedSituation { situation: situation.clone(), runs: Some(runs) };
         Ok(Some(situation))
     }
 
@@ -94,7 +94,7 @@ impl KernelSession {
         cancel: CancellationToken,
         events: mpsc::Sender<RunEvent>,
     ) {
-        let before = self.last_look.lock().clone();
+        let before = self.cached.lock().clone();
         // With nobody listening, the run still needs its prompts refused.
         let outcome = loop {
             match run.next_unattended(&cancel).await {
@@ -111,8 +111,10 @@ impl KernelSession {
     }
 
     /// Ark ends a request at `browser()` as if all were well, and would run the next code there.
-    async fn leave_own_debugger(&self, before: &Look) -> Option<Error> {
-        if self.kernel.language() != Language::R || !self.look().await.ok()??.at_debugger_prompt {
+    async fn leave_own_debugger(&self, before: &CachedSituation) -> Option<Error> {
+        if self.kernel.language() != Language::R
+            || !self.refresh_situation().await.ok()??.at_debugger_prompt
+        {
             return None;
         }
         let only_ours_ran = before.runs? + 1 == self.kernel.client().now().runs;
@@ -120,7 +122,7 @@ impl KernelSession {
             return None;
         }
         let error = self.kernel.leave_debugger().await;
-        let _ = self.look().await;
+        let _ = self.refresh_situation().await;
         Some(error)
     }
 
@@ -147,11 +149,11 @@ impl Session for KernelSession {
                 // If the `idle` of the other front end's run was lost, the answer to this says so.
                 client.request("kernel_info_request", json!({}), Origin::Hidden);
             }
-            let is_known = self.last_look.lock().runs == Some(now.runs);
+            let is_known = self.cached.lock().runs == Some(now.runs);
             if now.ended || now.is_busy() || is_known {
                 return Ok(self.info_at(now));
             }
-            match self.look().await {
+            match self.refresh_situation().await {
                 Ok(None) if Instant::now() >= deadline => {
                     return Ok(self.info_at(KernelState { others: true, ..client.now() }));
                 }

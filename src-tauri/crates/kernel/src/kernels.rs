@@ -116,7 +116,7 @@ impl Kernels {
             _ = sparing => {}
             () = session.kernel.client().until(|now| now.others) => {}
         }
-        session.look().await?;
+        session.refresh_situation().await?;
         {
             let mut sessions = self.0.sessions.lock();
             sessions.retain(|session| !session.kernel.has_ended());

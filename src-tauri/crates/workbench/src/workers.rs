@@ -61,13 +61,13 @@ impl Workers {
     pub async fn report_deaths(&self) {
         let dead: Vec<_> = self.running.lock().extract_if(|_, kernel| kernel.has_ended()).collect();
         for (language, kernel) in dead {
-            let ending = self.ending(kernel.exit_status().await);
+            let exit = self.describe_exit(kernel.exit_status().await);
             let scope = match (self.running.lock().is_empty(), language) {
                 (true, _) => "",
                 (false, Language::R) => "[it was R's worker: Python and SQL keep their state]\n",
                 (false, Language::Python) => "[it was Python's and SQL's: R keeps its state]\n",
             };
-            self.output.lock().fault(&format!("[worker {ending}]\n{scope}{STATE_LOST}"));
+            self.output.lock().fault(&format!("[worker {exit}]\n{scope}{STATE_LOST}"));
         }
     }
 
@@ -195,7 +195,7 @@ impl Workers {
         })
     }
 
-    fn ending(&self, status: Option<std::process::ExitStatus>) -> String {
+    fn describe_exit(&self, status: Option<std::process::ExitStatus>) -> String {
         #[cfg(unix)]
         let signal =
             status.and_then(|status| std::os::unix::process::ExitStatusExt::signal(&status));

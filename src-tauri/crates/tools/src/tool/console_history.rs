@@ -10,7 +10,7 @@ use toolkit::{Answer, Reads, Tool, default};
 use crate::call::SessionCall;
 
 /// Rather than cut a text below this, we leave older entries out.
-const SHORTEST_USEFUL_TEXT: usize = 600;
+const MIN_TEXT_BYTES: usize = 600;
 
 /// The latest console inputs with their output and errors, oldest first. Use it when the user
 /// refers to something they ran.
@@ -61,7 +61,7 @@ impl Reads<SessionCall> for ConsoleHistory {
 
         let budget = call.budget();
         let is_enough =
-            |left_out: &usize| size(&render(entries, *left_out, SHORTEST_USEFUL_TEXT)) <= budget;
+            |left_out: &usize| size(&render(entries, *left_out, MIN_TEXT_BYTES)) <= budget;
         let all_but_the_newest = entries.len().saturating_sub(1);
         let left_out = (0..all_but_the_newest).find(is_enough).unwrap_or(all_but_the_newest);
         let history = fit(budget, |allowance| {
