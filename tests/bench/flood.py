@@ -38,7 +38,7 @@ def in_the_app(folder):
         wait_for(lambda: not app.call("positron_execute", code="1").is_error, "the kernel")
         run = threads.submit(app.call, "positron_execute", code=CODE)
         wait = longest_wait(lambda: app.call("positron_console_history", max_entries=1), run.done)
-        assert run.result()["stdout"].endswith("end\n"), run.result()
+        assert run.result()["stdout"].endswith("x end\n")
         report_on("app", app.process.pid, wait)
 
 
@@ -55,7 +55,7 @@ def in_the_workbench(folder):
                 replies[reply["id"]] = reply
 
         wait = longest_wait(ping, lambda: cell in replies)
-        assert replies[cell]["result"]["content"][0]["text"].endswith("end\n"), replies[cell]
+        assert "x end\n" in replies[cell]["result"]["content"][0]["text"]
         report_on("workbench", bench.process.pid, wait)
 
 

@@ -187,7 +187,7 @@ impl Sockets {
         std::future::poll_fn(|context| {
             let polled = reading.as_mut().poll(context);
             for frame in self.large_frames.extract_if(.., |frame| frame.is_unique()) {
-                spawn_blocking(|| drop(frame));
+                spawn_blocking(|| release(frame));
             }
             polled
         })
@@ -213,6 +213,16 @@ impl Sockets {
         self.large_frames.push(largest);
         self.decoding = Some((channel, spawn_blocking(decode)));
         None
+    }
+}
+
+fn release(frame: Bytes) {
+    drop(frame);
+    // glibc would keep what the message's parts took.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only returns free pages to the system.
+    unsafe {
+        libc::malloc_trim(0);
     }
 }
 
