@@ -41,3 +41,18 @@ def test_the_users_child_processes_outlive_our_interrupt(live):
             assert live.type("print(job.poll())") == "None\n"
     finally:
         live.type("job.kill(); job.wait()")
+
+
+@pytest.mark.only("kernel", "python")
+def test_without_psutil_an_interrupt_that_reaches_all_children_says_so(live):
+    live.type(
+        "import os, sys; kept = sys.modules.pop('psutil', None); sys.modules['psutil'] = None"
+    )
+    try:
+        result = live.execute("os.system('sleep 300')", timeout_ms=1000)
+        live.wait_until_idle()
+    finally:
+        live.type("del sys.modules['psutil']; kept and sys.modules.update(psutil=kept)")
+
+    assert result["status"] == "timed_out"
+    assert "all child processes" in live.call("positron_output")["stderr"]

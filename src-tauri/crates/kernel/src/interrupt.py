@@ -4,6 +4,7 @@ Its own `interrupt_request`, which stays as it is, signals the whole process gro
 """
 
 import contextlib
+import contextvars
 import os
 import signal
 import sys
@@ -44,7 +45,8 @@ def interrupt_children(since: str) -> None:
         psutil: Any = __import__("psutil")
     except ImportError:
         if os.getpgrp() == os.getpid():
-            sys.stderr.write(NOT_SPARED)
+            # With this thread's context, the text would belong to no cell.
+            contextvars.Context().run(sys.stderr.write, NOT_SPARED)
             os.killpg(0, signal.SIGINT)
         return
     start = datetime.fromisoformat(since.replace("Z", "+00:00")).timestamp()
