@@ -174,8 +174,9 @@ def until_heard(app, line):
         return app.call("positron_console_history", max_entries=3)["entries"]
 
     def is_the_run(entry):
-        # A long input is cut in the middle.
-        return entry["when"] > newest and entry["input"].startswith(line[:40])
+        # A long input is cut in the middle, and a secret is masked.
+        start = entry["input"].split("[masked secret]")[0][:40]
+        return entry["when"] > newest and line.startswith(start)
 
     newest = max((entry["when"] for entry in history()), default=0)
     yield
