@@ -162,6 +162,16 @@ def test_one_odd_column_never_fails_the_rest(live):
 
 
 @base_r_too
+def test_a_column_with_dimensions_gives_a_list_for_each_row(live):
+    live.type(
+        "t <- data.frame(id = 1:2, items = I(list(1, 2:3))); t$cube <- array(1:8, c(2, 2, 2)); "
+        't$basis <- structure(diag(2), class = c("basis", "matrix"))'
+    )
+    assert query(live, offset=1)["rows"] == [[2, [2, 3], [2, 4, 6, 8], [0, 1]]]
+    assert live.evaluate("t$items")["result"] == [1, [2, 3]]
+
+
+@base_r_too
 def test_a_class_that_shows_one_code_otherwise_is_not_summed(live):
     live.type(
         'format.assay <- function(x, ...) ifelse(unclass(x) < 0, "<LOD", unclass(x)); '

@@ -59,7 +59,7 @@ slice <- function(x, rows) {
     part <- ask("[", x, rows)
     if (is.object(part) || !is.object(x) || inherits(x, ANNOTATING_CLASSES)) return(part)
   }
-  part <- if (length(dim(x)) > 1L) .subset(x, rows, , drop = FALSE) else .subset(x, rows)
+  part <- if (length(dim(x)) > 1L) .subset(x, rows, TRUE, drop = FALSE) else .subset(x, rows)
   others <- attributes(x)[setdiff(names(attributes(x)), c("names", "dim", "dimnames", "tsp"))]
   # An attribute may be as long as a short vector by chance.
   own <- if (element_count(x) > 2L) own_attributes(x)
@@ -86,8 +86,8 @@ as_column <- function(x) {
   if (is.data.frame(x) || is_by_class(x)) return(x)
   if (inherits(x, "POSIXlt")) return(as.POSIXct(x))
   if (is_formatted(x)) return(by_class(x))
+  if (length(dim(x)) > 1L && dim(x)[[1L]] != length(bare(x))) return(matrix_of_rows(x))
   if (!is.atomic(x)) return(nested_column(x))
-  if (length(dim(x)) > 1L && dim(x)[[1L]] != length(bare(x))) return(x)
   if (inherits(x, NATIVE_CLASSES)) return(like(bare(x), x))
   if (inherits(x, "haven_labelled_spss")) return(bare(x, CODE_ATTRIBUTES))
   values <- bare(x, "labels")
@@ -98,9 +98,13 @@ as_column <- function(x) {
   values
 }
 
+matrix_of_rows <- function(x) {
+  if (length(dim(x)) > 2L) return(matrix(bare(x), dim(x)[[1L]]))
+  if (inherits(x, NATIVE_CLASSES)) x else bare(x, c("dim", "dimnames"))
+}
+
 nested_column <- function(x) {
   if (typeof(x) != "list") stop("its class is no vector that can be formatted")
-  if (length(dim(x)) > 1L) return(unclass(x))
   if (is_record(x)) list2DF(bare(x, "names")) else bare(x)
 }
 

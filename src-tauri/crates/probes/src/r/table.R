@@ -56,7 +56,7 @@ memory_parts <- function(x) {
 
 is_table <- function(x) {
   if (inherits(x, LAZY_CLASSES)) return(is_lazy(x) || inherits(x, "ArrowTabular"))
-  is.data.frame(x) || is.matrix(x) || inherits(x, c("zoo", "Matrix"))
+  is.data.frame(x) || is.matrix(x) || inherits(x, c("zoo", "ts", "Matrix"))
 }
 
 table_value <- function(name, path) {

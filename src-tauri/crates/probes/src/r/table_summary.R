@@ -36,7 +36,7 @@ profile_column <- function(label, table, sample) {
   if (!is.null(profile$error)) return(profile)
   tryCatch(
     {
-      sampled <- expendable(table$column(label, sample))
+      sampled <- answers(expendable(table$column(label, sample)))
       blocks <- block_reader(table, label, if (is.null(sample)) sampled)
       profile$missing <- sum(unlist(blocks(missing_count)))
       sampled <- take(sampled, which(!is_missing(sampled)))
@@ -53,7 +53,8 @@ profile_column <- function(label, table, sample) {
 block_reader <- function(table, label, whole) {
   if (is.null(whole) && is_complete(table$original(label))) whole <- table$column(label)
   if (!is.null(whole)) return(function(apply) list(apply(whole)))
-  function(apply) by_blocks(table$num_rows, function(rows) apply(table$column(label, rows)))
+  read <- function(rows) answers(table$column(label, rows))
+  function(apply) by_blocks(table$num_rows, function(rows) apply(read(rows)))
 }
 
 # On such numbers `min`, `max` and `mean` neither copy nor materialise anything.

@@ -111,7 +111,7 @@ encode_vector <- function(x, budget, is_column = FALSE) {
   is_single <- element_count(x) == 1L
   x <- first_elements(x, room)
   keys <- if (!is_column && !is_record(x) && length(dim(x)) < 2L) names(x)
-  x <- answers(as_column(x))
+  x <- if (is.object(x)) answers(as_column(x)) else bare(x)
   if (is.character(x)) {
     # A character takes at most four bytes.
     sizes <- cumsum(nchar(x, "bytes", keepNA = FALSE) / 4)
