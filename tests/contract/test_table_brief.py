@@ -33,5 +33,5 @@ def test_a_brief_row_counts_text_and_keeps_whole_parts(live):
     )
     [table] = live.call("positron_table_summary", names=["t"], brief=True)["tables"]
     text, number = table["columns"]
-    assert text[2:] == [1, 2, {"commonest": {"b": 2, "a": 1}}]
+    assert text[2:] == [1, 2, {"commonest": [["b", 2], ["a", 1]]}]
     assert number[2:] == [0, 2, 0, 0, 308642, 1234567]

@@ -7,7 +7,7 @@ use session::Result;
 use toolkit::text::has_cut;
 use toolkit::{Answer, Note, Reads, Tool, budget};
 
-use super::table_summary::details::Details;
+use super::table_summary::details::{Details, secret_texts};
 use crate::call::SessionCall;
 
 /// Beyond so many columns or value labels, only the labels of the codes on the page are given.
@@ -52,10 +52,19 @@ impl Reads<SessionCall> for TableQuery {
         let all_columns = page.columns.len();
         let whole_rows =
             budget::fit(room, |rows| render(&page, query.offset, rows.max(1), all_columns));
-        if budget::size(&whole_rows) <= room {
-            return Ok(whole_rows.into());
+        let body = if budget::size(&whole_rows) <= room {
+            whole_rows
+        } else {
+            budget::fit(room, |columns| render(&page, query.offset, 1, columns.max(1)))
+        };
+        // To name a column is to ask for its values.
+        if !query.columns.is_empty() || !query.group_by.is_empty() {
+            return Ok(Answer { asked_for: &["rows"], ..body.into() });
         }
-        Ok(budget::fit(room, |columns| render(&page, query.offset, 1, columns.max(1))).into())
+        let named_values = page.columns.iter().enumerate().flat_map(|(position, column)| {
+            secret_texts(column, body.rows.iter().filter_map(|row| row.get(position)))
+        });
+        Ok(Answer { named_values: named_values.collect(), ..body.into() })
     }
 }
 

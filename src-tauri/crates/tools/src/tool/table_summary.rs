@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 use session::{ErrorCode, Result, Session};
-use toolkit::{Answer, Note, Reads, Tool, budget};
+use toolkit::{Answer, NamedValue, Note, Reads, Tool, budget};
 
+use self::details::secret_texts;
 use self::profile::{ColumnProfile, ColumnSchema};
 use crate::call::SessionCall;
 
@@ -93,6 +94,7 @@ struct Table {
     /// How many columns the call asked for, before `offset` and on later pages too.
     wanted: usize,
     notes: Vec<String>,
+    named_values: Vec<NamedValue>,
 }
 
 enum Column {
@@ -115,7 +117,9 @@ impl Reads<SessionCall> for TableSummary {
             }
             probed => probed?,
         };
-        Ok(budget::fit(call.budget(), |columns| self.render(&tables, columns)).into())
+        let body = budget::fit(call.budget(), |columns| self.render(&tables, columns));
+        let named_values = tables.into_iter().flat_map(|table| table.named_values).collect();
+        Ok(Answer { named_values, ..body.into() })
     }
 }
 
@@ -150,9 +154,10 @@ impl TableSummary {
             index_columns: (!index_columns.is_empty()).then_some(index_columns),
             sampled_rows,
         };
+        let named_values = columns.iter().flat_map(secrets_in).collect();
         let columns = columns.iter().map(|column| self.column(column, num_rows)).collect();
         let wanted = if self.columns.is_empty() { num_columns } else { self.columns.len() };
-        Table { head, columns, wanted, notes }
+        Table { head, columns, wanted, notes, named_values }
     }
 
     fn column(&self, column: &Profile, num_rows: Option<u64>) -> Column {
@@ -203,4 +208,10 @@ impl TableSummary {
             next_offset: (next_offset < table.wanted).then_some(next_offset),
         }
     }
+}
+
+fn secrets_in(Profile { schema, commonest, min, max, .. }: &Profile) -> Vec<NamedValue> {
+    let commonest = commonest.iter().flatten().map(|each| &each.value);
+    let levels = schema.meaning.levels.iter().flatten();
+    secret_texts(schema, commonest.chain(levels).chain(min).chain(max))
 }

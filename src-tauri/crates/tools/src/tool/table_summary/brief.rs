@@ -2,7 +2,7 @@
 
 use probes::tables::{ColumnKind, Commonest, Profile};
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
 use super::details::{as_text, rounded};
@@ -19,7 +19,7 @@ const LONGEST_TEXT: usize = 60;
 struct Remarks {
     label: Option<String>,
     unit: Option<String>,
-    commonest: Option<Map<String, Value>>,
+    commonest: Option<Vec<(Value, u64)>>,
     error: Option<String>,
 }
 
@@ -41,8 +41,7 @@ pub fn row(column: &Profile) -> Vec<Value> {
 
     let is_counted = min.is_none() || meaning.value_labels.is_some();
     let commonest = column.commonest.iter().flatten().take(MOST_COMMONEST);
-    let commonest: Map<_, _> =
-        commonest.map(|each| (named(each, column), each.count.into())).collect();
+    let commonest = Vec::from_iter(commonest.map(|each| (named(each, column), each.count)));
     let remarks = Remarks {
         label: meaning.label.as_deref().map(shortened),
         // A duration's figures say their own unit.
@@ -56,11 +55,11 @@ pub fn row(column: &Profile) -> Vec<Value> {
     row
 }
 
-fn named(Commonest { value, .. }: &Commonest, column: &Profile) -> String {
+fn named(Commonest { value, .. }: &Commonest, column: &Profile) -> Value {
     let mut labels = column.schema.meaning.value_labels.iter().flatten();
     match labels.find(|(code, _)| code == value) {
-        Some((code, label)) => format!("{} {}", as_text(code), shortened(label)),
-        None => as_text(value),
+        Some((code, label)) => format!("{} {}", as_text(code), shortened(label)).into(),
+        None => value.clone(),
     }
 }
 

@@ -1,9 +1,10 @@
 //! What a column's class says of its values, as summaries and queries show it.
 
-use probes::tables::Meaning;
+use probes::tables::{ColumnKind, Meaning, Schema};
 use serde::Serialize;
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
+use toolkit::{NamedValue, is_secret_column};
 
 #[skip_serializing_none]
 #[derive(Clone, Default, PartialEq, Serialize)]
@@ -64,6 +65,29 @@ impl Details {
 
 fn left_out(all: usize, shown: usize) -> Option<usize> {
     all.checked_sub(shown).filter(|more| *more > 0)
+}
+
+/// The texts in these cells that are to be masked, as their column or key has a secret's name.
+pub fn secret_texts<'a>(
+    column: &Schema,
+    cells: impl Iterator<Item = &'a Value>,
+) -> Vec<NamedValue> {
+    let mut found = Vec::new();
+    if matches!(column.kind, ColumnKind::String | ColumnKind::Object) {
+        cells.for_each(|cell| find_secrets(&column.name, cell, &mut found));
+    }
+    found
+}
+
+fn find_secrets(name: &str, value: &Value, found: &mut Vec<NamedValue>) {
+    match value {
+        Value::String(text) if is_secret_column(name) => {
+            found.push((name.to_owned(), text.clone()))
+        }
+        Value::Array(items) => items.iter().for_each(|item| find_secrets(name, item, found)),
+        Value::Object(fields) => fields.iter().for_each(|(key, it)| find_secrets(key, it, found)),
+        _ => {}
+    }
 }
 
 pub fn as_text(cell: &Value) -> String {
