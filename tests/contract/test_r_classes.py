@@ -217,15 +217,16 @@ def test_looking_at_a_sequence_does_not_materialise_it(live):
 
 @base_r_too
 def test_a_value_of_any_depth_is_survived(live):
+    # Hidden names, since a window's own Variables pane would end R on these.
     live.type(
-        "deep <- NULL; code <- quote(x); for (i in 1:50000) "
-        '{deep <- list(i, deep); code <- call("f", code)}; '
-        "t <- data.frame(id = 1:2); t$held <- list(deep, code)"
+        ".deep <- NULL; .code <- quote(x); for (i in 1:50000) "
+        '{.deep <- list(i, .deep); .code <- call("f", .code)}; '
+        ".t <- data.frame(id = 1:2); .t$held <- list(.deep, .code)"
     )
-    assert "<nested too deeply>" in live.evaluate("invisible(deep)").text
-    assert live.evaluate("invisible(code)")["result"] == "<nested too deeply>"
-    assert query(live)["rows"][1] == [2, "<nested too deeply>"]
-    assert summary(live)["held"]["missing"] == 0
+    assert "<nested too deeply>" in live.evaluate("invisible(.deep)").text
+    assert live.evaluate("invisible(.code)")["result"] == "<nested too deeply>"
+    assert query(live, ".t")["rows"][1] == [2, "<nested too deeply>"]
+    assert summary(live, ".t")["held"]["missing"] == 0
 
 
 @base_r_too
