@@ -200,6 +200,8 @@ def test_units_and_levels_are_stated(live):
     columns = summary(live)
     assert columns["stay"]["unit"] == "days"
     assert columns["arm"]["levels"] == ["placebo", "drug", "unused"]
+    [brief] = live.call("positron_table_summary", names=["t"], brief=True)["tables"]
+    assert brief["columns"][0][4:] == [41, 1730, 2189, 4795, {"unit": "days"}]
 
 
 @base_r_too
