@@ -177,7 +177,8 @@ def test_a_listing_runs_none_of_the_users_code(live):
         format.own <- length.own <- `[.own` <- dim.own <- function(x, ...) calls <<- calls + 1
         .S3method('format', 'registered', format.own)
         own <- structure(1:3, class = 'own'); other <- structure(1:3, class = 'registered')
-        frame <- structure(list(a = own), row.names = 1:3, class = c('own', 'data.frame'))""",
+        frame <- structure(list(a = own), row.names = 1:3, class = c('own', 'data.frame'))
+        NULL""",
         python="""import dataclasses, enum, functools, numpy as np, pandas as pd
 calls = []
 def count(self, *_): calls.append(type(self)); return 'own'

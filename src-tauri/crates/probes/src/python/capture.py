@@ -18,8 +18,10 @@ from .values import cut_note
 
 # The app draws progress bars and makes the final cut, so it gets far more than it will show.
 KEPT_AT_EACH_END = 200_000
+# Text with colours and erasures, but with no move of the cursor.
+DRAWING = r"[^\r\n\x1b]*(?:\x1b\[[0-9;]*[mK][^\r\n\x1b]*)*"
 # A part of a line that two later parts are drawn over.
-OVERDRAWN = re.compile(r"(?<![^\r\n])[^\r\n]*\r(?=\r*[^\r\n]+\r+[^\r\n])")
+OVERDRAWN = re.compile(rf"(?<![^\r\n]){DRAWING}\r(?=\r*(?!\r){DRAWING}\r+[^\r\n])")
 DESCRIPTORS = {"stdout": 1, "stderr": 2}
 PIPE_BYTES = 1 << 20
 
@@ -55,7 +57,7 @@ class Ends:
 
     def _shorten(self) -> None:
         text = self._rest.getvalue()
-        if "\r" in text:
+        if len(text) > KEPT_AT_EACH_END and "\r" in text:
             text = OVERDRAWN.sub("", text)
         if not self._head and len(text) > 2 * KEPT_AT_EACH_END:
             self._head, text = text[:KEPT_AT_EACH_END], text[KEPT_AT_EACH_END:]
@@ -172,8 +174,8 @@ class _Collector:
 
 
 def _flush_descriptors() -> None:
-    for stream in (sys.__stdout__, sys.__stderr__):
+    for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
         with contextlib.suppress(Exception):
-            stream and stream.flush()
+            stream.flush()
     with contextlib.suppress(Exception):
         __import__("ctypes").CDLL(None).fflush(None)

@@ -48,7 +48,7 @@ def preview(value: Any, depth: int) -> str:
 def _preview_parts(value: Any, depth: int) -> str | None:
     kind = type(value)
     if kind is types.FunctionType:
-        return value.__name__ + _parameters(value)
+        return f"{value.__name__}{_parameters(value)}"
     if shape := shape_of(value):
         child_at = children_of(value)[1]
         items = (preview(child_at(at), depth) for at in range(shape[0]))

@@ -3,8 +3,10 @@
 # The app draws progress bars and makes the final cut, so it gets far more than it will show.
 KEPT_AT_EACH_END <- 200000L
 READ_AT_EACH_END <- 8e6
+# Text with colours and erasures, but with no move of the cursor.
+DRAWING <- "(?:[^\r\n\033]++|\033\\[[0-9;]*+[mK])"
 # A part of a line that two later parts are drawn over.
-OVERDRAWN <- "(?<![^\r\n])[^\r\n]*+\r(?=\r*+[^\r\n]++\r++[^\r\n])"
+OVERDRAWN <- sprintf("(?<![^\r\n])%1$s*+\r(?=\r*+%1$s++\r++[^\r\n])", DRAWING)
 
 current <- new.env()
 
@@ -90,7 +92,7 @@ read_text <- function(connection, size) {
   bytes <- readBin(connection, "raw", size)
   if (length(grepRaw(as.raw(0L), bytes, fixed = TRUE))) bytes <- bytes[bytes != 0]
   text <- rawToChar(bytes)
-  for (needless in c(OVERDRAWN, REDIRECTION)) {
+  for (needless in c(if (length(bytes) > KEPT_AT_EACH_END) OVERDRAWN, REDIRECTION)) {
     text <- gsub(needless, "", text, perl = TRUE, useBytes = TRUE)
   }
   Encoding(text) <- "unknown"
