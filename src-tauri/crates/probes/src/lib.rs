@@ -18,10 +18,14 @@ use program::Program;
 const BINDINGS: Program =
     Program::new("bindings", include_str!("r/bindings.R"), include_str!("python/bindings.py"), &[]);
 
+/// Writes Python's times and narrow floats exactly.
+const NOTATION: Program =
+    Program::new("notation", "", include_str!("python/notation.py"), &[&BINDINGS]);
+
 /// Encodes the user's values as JSON.
 const VALUES: Program = Program::new(
     "values",
     concat!(include_str!("r/classes.R"), include_str!("r/shapes.R"), include_str!("r/values.R")),
     include_str!("python/values.py"),
-    &[&BINDINGS],
+    &[&BINDINGS, &NOTATION],
 );

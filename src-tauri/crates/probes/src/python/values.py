@@ -2,37 +2,57 @@
 
 from __future__ import annotations
 
+import bisect
 import collections
 import datetime
 import decimal
 import json
 import math
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .bindings import is_a
+from .notation import NANOSECONDS, iso, nanoseconds_of, numpy_step, polars_clock, shortest_float
 
 DEEPEST = 40
 LARGEST_EXACT_INTEGER = 2**53
+PREVIEW_BYTES = 500
+# A `repr` from one of these may abridge, but is not written to hide.
+FRANK_MODULES = ("builtins", "collections", "numpy", "pandas", "polars", "pyarrow")
+NUMBER = re.compile(r"\d+\.?\d*(?:e[-+]?\d+)?", re.IGNORECASE)
 
 
 def cell(value: Any, limit: int = 2000, nan_is_missing: bool = False) -> Any:
-    """One cell of a table. Long text loses its middle; see `encode` for other long values."""
-    if isinstance(value, str):
+    """One cell of a table. Long text loses its middle; other long values give a preview."""
+    if isinstance(value, str) and not _may_hide(value):
         return cut_middle(value, limit)
-    return encode(value, limit, nan_is_missing)[0]
+    data = _Encoder(limit).node(value, nan_is_missing)
+    text = _overlong(data, limit)
+    return data if text is None else {"truncated": True, "preview": text[:limit]}
 
 
-def encode(value: Any, limit: int, nan_is_missing: bool = False) -> tuple[Any, bool]:
+def encode(value: Any, limit: int) -> tuple[Any, bool]:
     """The value, or `{truncated, preview}` if it is too long, and whether anything was cut."""
     encoder = _Encoder(limit)
-    data = encoder.node(value, nan_is_missing)
-    if isinstance(data, (str, list, dict)):
-        text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-        if len(text) > limit:
-            return {"truncated": True, "preview": text[:limit]}, True
-    return data, encoder.has_cut
+    data = encoder.node(value)
+    text = _overlong(data, limit)
+    if text is None:
+        return data, encoder.has_cut
+    stand_in = {"truncated": True, "preview": text[: min(limit, PREVIEW_BYTES)]}
+    while len(_as_json(stand_in).encode(errors="surrogatepass")) > PREVIEW_BYTES:
+        stand_in["preview"] = str(stand_in["preview"])[:-8]
+    return stand_in, True
+
+
+def _overlong(data: Any, limit: int) -> str | None:
+    text = _as_json(data) if isinstance(data, (str, list, dict)) else ""
+    return text if len(text) > limit else None
+
+
+def _as_json(data: Any) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 
 def cut_middle(text: str, limit: int) -> str:
@@ -59,13 +79,16 @@ class _Encoder:
         if id(value) in self.ancestors or len(self.ancestors) > DEEPEST:
             self.has_cut = True
             return "<cycle>" if id(value) in self.ancestors else "<nested too deeply>"
+        room = max(self.left, 0) + 1
         self.ancestors.append(id(value))
         data = self.container(value)
         self.ancestors.pop()
-        if data is not None:
-            return data
-        room = max(self.left, 0) + 1
-        data = _scalar(value[:room] if type(value) in (bytes, bytearray) else value, nan_is_missing)
+        is_read_inside = data is not None or issubclass(type(value), (str, int, float))
+        if data is None:
+            is_bytes = type(value) in (bytes, bytearray)
+            data = _scalar(value[:room] if is_bytes else value, nan_is_missing)
+        if is_read_inside and _may_hide(value) and not _shows(shown := safe_repr(value), data):
+            data, self.left = shown, room - 1
         if isinstance(data, str):
             data = data[:room]
             self.left -= len(data)
@@ -76,10 +99,11 @@ class _Encoder:
             return self.mapping(value.items())
         if isinstance(value, (list, tuple, range, collections.deque, set, frozenset)):
             return self.sequence(value)
-        if is_a(value, "numpy", "ndarray"):
-            if is_a(value, "numpy", "matrix"):
-                value = value.A
-            return self.sequence(value) if value.ndim else None
+        if is_a(value, "numpy", "ndarray", "void"):
+            if value.ndim:
+                return self.sequence(value.A if is_a(value, "numpy", "matrix") else value)
+            fields = value.dtype.names
+            return fields and self.mapping((field, value[field]) for field in fields)
         if is_a(value, "pandas", "DataFrame"):
             return self.mapping(_pandas_columns(value))
         if is_a(value, "pandas", "Series") and _has_labels(value):
@@ -91,7 +115,11 @@ class _Encoder:
         if is_a(value, "polars", "DataFrame"):
             return self.mapping((column.name, column) for column in value.get_columns())
         if is_a(value, "polars", "Series"):
-            return self.sequence(value.head(max(self.left, 0) + 1))
+            return self.sequence(polars_items(value.head(max(self.left, 0) + 1)))
+        if is_a(value, "pyarrow", "Table", "RecordBatch"):
+            return self.mapping(zip(value.schema.names, value.columns))
+        if is_a(value, "pyarrow", "Array", "ChunkedArray"):
+            return self.sequence(arrow_item(item) for item in value)
         return None
 
     def sequence(self, items: Iterable[Any], nan_is_missing: bool = False) -> list[Any]:
@@ -113,6 +141,75 @@ class _Encoder:
         if len(set(names)) < len(names):
             return {"names": names, "values": values}
         return dict(zip(names, values))
+
+
+def _may_hide(value: Any) -> bool:
+    """Whether it has a `repr` that was written for its class, which might leave something out."""
+    owner = next(base for base in type(value).__mro__ if "__repr__" in vars(base))
+    # A named tuple's is made by `collections`.
+    module = getattr(vars(owner)["__repr__"], "__module__", owner.__module__)
+    return str(module).partition(".")[0] not in FRANK_MODULES
+
+
+def _shows(shown: str, data: Any) -> bool:
+    """Whether a `repr` gives away what `data` does. It may round numbers and abridge arrays."""
+    numbers = sorted(float(number) for number in NUMBER.findall(shown))
+
+    def is_shown(leaf: Any) -> bool:
+        if isinstance(leaf, str):
+            return (
+                leaf in ("NaN", "Inf", "-Inf") or leaf in shown or str.__repr__(leaf)[1:-1] in shown
+            )
+        if leaf is None or isinstance(leaf, bool):
+            return True
+        nearest = bisect.bisect_left(numbers, abs(leaf) * 0.999 - 1e-8)
+        return nearest < len(numbers) and numbers[nearest] <= abs(leaf) * 1.001 + 1e-8
+
+    return all(map(is_shown, _leaves(data)))
+
+
+def _leaves(data: Any, is_inside: bool = False) -> Iterator[Any]:
+    if isinstance(data, dict):
+        data = [*data, *data.values()]
+    if not isinstance(data, list):
+        yield data
+        return
+    is_array = is_inside and all(isinstance(item, (int, float)) for item in data)
+    for item in data[:1] if is_array else data:
+        yield from _leaves(item, True)
+
+
+def polars_items(series: Any) -> Iterable[Any]:
+    """Python's own types would lose nanoseconds and far years, and add digits to narrow floats."""
+    pl, dtype = sys.modules["polars"], series.dtype
+    if dtype.is_float() and dtype != pl.Float64:
+        code = "f" if dtype == pl.Float32 else "e"
+        return (None if number is None else shortest_float(number, code) for number in series)
+    if dtype == pl.Struct:
+        names = series.struct.fields
+        fields = zip(*(polars_items(series.struct.field(name)) for name in names))
+        rows = zip(series.is_null(), fields)
+        return (None if is_null else dict(zip(names, row)) for is_null, row in rows)
+    if not dtype.is_temporal():
+        return (item for item in series)
+    kind, step, zone = polars_clock(dtype)
+    return (None if n is None else iso(kind, n * step, zone) for n in series.to_physical())
+
+
+def arrow_item(item: Any) -> Any:
+    if not item.is_valid:
+        return None
+    if is_a(item, "pyarrow", "ListScalar") and not is_a(item, "pyarrow", "MapScalar"):
+        return item.values
+    if is_a(item, "pyarrow", "StructScalar"):
+        return {name: arrow_item(field) for name, field in item.items()}
+    if is_a(item, "pyarrow", "FloatScalar"):
+        return shortest_float(item.as_py(), "f")
+    if is_a(item, "pyarrow", "TimestampScalar"):
+        return iso("datetime", item.value * NANOSECONDS[item.type.unit], item.type.tz)
+    if is_a(item, "pyarrow", "DurationScalar"):
+        return iso("interval", item.value * NANOSECONDS[item.type.unit])
+    return item.as_py()
 
 
 def _pandas_columns(frame: Any) -> Iterator[tuple[Any, Any]]:
@@ -150,16 +247,19 @@ def _scalar(value: Any, nan_is_missing: bool) -> Any:
             return None if nan_is_missing else "NaN"
         return float(value) if math.isfinite(value) else "Inf" if value > 0 else "-Inf"
     if isinstance(value, decimal.Decimal):
-        is_exact = not value.is_finite() or decimal.Decimal(repr(float(value))) == value
-        return _scalar(float(value), nan_is_missing) if is_exact else str(value)
+        if value.is_nan():
+            return _scalar(math.nan, nan_is_missing)
+        number = float(value)
+        is_exact = decimal.Decimal(repr(number)) == value and (
+            abs(number) <= LARGEST_EXACT_INTEGER or decimal.Decimal.from_float(number) == value
+        )
+        return _scalar(number, nan_is_missing) if is_exact else str(value)
     if type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
         return None
     if isinstance(value, (datetime.date, datetime.time)):
         return value.isoformat()
     if isinstance(value, datetime.timedelta):
-        seconds = value.total_seconds()
-        amount = f"{abs(seconds):.6f}".rstrip("0").rstrip(".")
-        return f"{'-' if seconds < 0 else ''}PT{amount}S"
+        return iso("interval", nanoseconds_of(value))
     if is_a(value, "pandas", "Period", "Interval") or is_a(value, "uuid", "UUID"):
         return str(value)
     return safe_repr(value)
@@ -173,7 +273,10 @@ def _from_numpy(value: Any) -> Any:
     if kind == "M":
         return None if value != value else str(value)
     if kind == "m":
-        return value.astype("timedelta64[us]").item()
+        step = numpy_step(value.dtype)
+        if value != value or step is None:
+            return None if value != value else str(value)
+        return iso("interval", int(value.astype("int64")) * step)
     return value.item()
 
 
