@@ -28,7 +28,7 @@ pub(crate) const TABLE: Program = Program::new(
         include_str!("r/table_lazy.R"),
     ),
     include_str!("python/table.py"),
-    &[&BINDINGS, &VALUES],
+    &[&BINDINGS, &VALUES, &python::SCALE],
 );
 
 pub(crate) const TABLES: Program = Program::new(

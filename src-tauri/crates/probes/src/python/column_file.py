@@ -11,6 +11,7 @@ each column:
 Texts are their count (int32), their size (float64), and then each in UTF-8 with a closing NUL.
 A factor holds codes from 0, and its detail may be `ordered`. A date counts days from 1970.
 A datetime, duration or time counts `unit`s; a datetime's detail is its zone, or empty for none.
+A string whose detail is a precision and a scale, as in `18,2`, spells decimals for SQL.
 """
 
 from __future__ import annotations
@@ -18,15 +19,22 @@ from __future__ import annotations
 import array
 import datetime
 import struct
-import sys
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any, BinaryIO, NamedTuple
 
 from . import Failure
-from .table import Column
-from .table_pandas import PandasTable
-from .table_polars import PolarsTable
+from .notation import DAY, NANOSECONDS
+from .table import Column, Library, MemoryTable, Table
+from .table_arrow import ArrowNumbers, ArrowVector
+from .table_polars import PolarsColumn
+from .table_vectors import Categories, Vector, magnitude
+from .values import LARGEST_EXACT_INTEGER
 
+np = Library("numpy")
+pd = Library("pandas")
+pl = Library("polars")
 LAYOUTS = {
     "boolean": "b",
     "int32": "i",
@@ -38,7 +46,7 @@ LAYOUTS = {
     "duration": "q",
     "time": "q",
 }
-TYPES_OF_KINDS = {"floating": "double", "decimal": "double", "interval": "duration"}
+TYPES_OF_KINDS = {"floating": "double", "interval": "duration"}
 ROWS_AT_ONCE = 1 << 20
 
 
@@ -49,35 +57,36 @@ class Parts(NamedTuple):
     detail: str = ""
     unit: str = ""
     levels: Sequence[str] = ()
+    note: str = ""
 
 
-def write_table(table: Any, file: BinaryIO) -> list[str]:
+def write_table(table: Table, file: BinaryIO, for_sql: bool) -> list[str]:
     """Gives a note on each column that does not arrive as it was."""
+    if not isinstance(table, MemoryTable):
+        raise Failure(
+            "NOT_A_TABLE",
+            f"`{table.name}` is lazy, and is never collected whole. "
+            "Collect the part that you need into a data frame, and copy that.",
+        )
     labels = table.index_labels + table.labels
     file.write(struct.pack("<ii", table.num_rows, len(labels)))
     notes = []
     for label in labels:
-        column = table.column(label)
         try:
-            _write_column(table, label, column, file)
+            parts = _parts(table.column(label), for_sql)
+            _write_column(label, parts, file)
         except (ValueError, OverflowError) as error:
             raise Failure(
                 "UNSUPPORTED",
                 f"Column `{label}` of `{table.name}` cannot be copied to another language: "
                 f"{error}. Convert or drop it in a new variable, and copy that.",
             ) from error
-        if column.kind == "decimal":
-            notes.append(f"decimal column `{label}` is now floating-point")
+        if parts.note:
+            notes.append(parts.note)
     return notes
 
 
-def _write_column(table: Any, label: str, column: Column, file: BinaryIO) -> None:
-    if column.kind == "object":
-        raise ValueError("it holds nested or mixed values")
-    is_pandas = isinstance(table, PandasTable)
-    parts = _pandas_parts(table, column) if is_pandas else _polars_parts(table, column)
-    if parts.type == "datetime":
-        parts = parts._replace(detail=table.time_zone(column) or "")
+def _write_column(label: str, parts: Parts, file: BinaryIO) -> None:
     _write_texts([label, parts.type, parts.detail, parts.unit], file)
     file.write(parts.missing)
     if parts.type == "factor":
@@ -88,36 +97,60 @@ def _write_column(table: Any, label: str, column: Column, file: BinaryIO) -> Non
         file.writelines(parts.values)
 
 
-def _pandas_parts(table: PandasTable, column: Column) -> Parts:
-    kind, values = column
-    if values.dtype.name == "category":
-        return Parts(
-            "factor",
-            values.isna().to_numpy().tobytes(),
-            [values.array.codes.astype("<i4")],
-            "ordered" if values.dtype.ordered else "",
-            levels=[str(level) for level in values.dtype.categories],
-        )
-    held, values = values.dtype, table.plain(column)
-    missing = values.isna().to_numpy().tobytes()
-    if kind == "string":
-        return Parts(kind, missing, values.to_numpy(object, na_value=""))
-    numbers, unit = table.numbers(values), ""
+def _parts(column: Column, for_sql: bool) -> Parts:
+    facts = column.facts()
+    if column.kind == "object" and (not facts.get("formatted") or column.class_name == "bytes"):
+        held = f"values of the class {column.class_name}" if column.class_name else ""
+        raise ValueError(facts.get("error") or f"it holds {held or 'nested or mixed values'}")
+    if isinstance(column, PolarsColumn):
+        parts = _polars_parts(column)
+    else:
+        assert isinstance(column, Vector)
+        parts = _vector_parts(column)
+    if parts.type == "exact":
+        return _exact_parts(column, parts, for_sql)
+    if parts.type == "datetime":
+        return parts._replace(detail=column.scale.zone_name or "")
+    if parts.type == "string" and column.class_name:
+        return parts._replace(note=f"{column.class_name} column `{column.label}` is now text")
+    return parts
+
+
+def _vector_parts(column: Vector) -> Parts:
+    kind, missing = column.kind, column.missing()
+    if isinstance(column, Categories):
+        # Arrow allows a level twice, and one that is missing.
+        texts, gaps = column.levels.texts(), column.levels.missing()
+        levels = list(dict.fromkeys(text for text, gap in zip(texts, gaps) if not gap))
+        places = {level: place for place, level in enumerate(levels)}
+        codes = column.spread(np.array([places.get(text, 0) for text in texts], "<i4"))
+        detail = "ordered" if column.is_ordered else ""
+        return Parts("factor", missing.tobytes(), [codes], detail, levels=levels)
+    if kind in ("string", "object"):
+        return Parts("string", missing.tobytes(), column.texts())
+    numbers, step, unit = column.numbers(), column.scale.step, ""
+    if kind == "floating":
+        if isinstance(column, ArrowNumbers) and column.shows_nan:
+            missing = ArrowVector.missing(column)
+        return Parts("double", missing.tobytes(), [np.ascontiguousarray(numbers, "<d")])
+    numbers = np.where(missing, 0, numbers)
+    if kind == "decimal" or (kind == "integer" and _is_beyond_int64(numbers)):
+        return Parts("exact", missing.tobytes(), numbers.tolist())
     type_name = TYPES_OF_KINDS.get(kind, kind)
     if kind == "integer":
-        type_name = _integer_type(held.kind == "u", getattr(held, "itemsize", 8))
-        if numbers.max(initial=0) >= 2**63:
-            raise OverflowError("it holds an integer of more than 63 bits")
-    elif kind == "date":
-        numbers = values.to_numpy().astype("datetime64[D]").view("int64")
-    elif values.dtype.kind in "mM":
-        unit = values.dt.unit
-    packed = table.np.ascontiguousarray(numbers, "<" + LAYOUTS[type_name])
-    return Parts(type_name, missing, [packed], unit=unit)
+        type_name = _integer_type(numbers.dtype.kind == "u", numbers.itemsize)
+    elif kind != "boolean":
+        unit = next(unit for unit, size in NANOSECONDS.items() if step % size == 0)
+        ratio = Fraction(step, DAY if kind == "date" else NANOSECONDS[unit])
+        if magnitude(numbers) * ratio >= 2 ** (31 if kind == "date" else 63):
+            raise OverflowError("it holds a time that is out of range")
+        numbers = numbers.astype("int64") * ratio.numerator // ratio.denominator
+    packed = np.ascontiguousarray(numbers, "<" + LAYOUTS[type_name])
+    return Parts(type_name, missing.tobytes(), [packed], unit=unit)
 
 
-def _polars_parts(table: PolarsTable, column: Column) -> Parts:
-    pl, (kind, values) = table.pl, column
+def _polars_parts(column: PolarsColumn) -> Parts:
+    kind, values = column.kind, column.values
     missing = bytes(values.is_null().to_list())
     if values.dtype in (pl.Categorical, pl.Enum):
         is_enum = values.dtype == pl.Enum
@@ -128,7 +161,9 @@ def _polars_parts(table: PolarsTable, column: Column) -> Parts:
         codes = _packed(texts.cast(pl.Enum(levels)).to_physical(), "factor")
         return Parts("factor", missing, codes, "ordered" if is_enum else "", levels=levels)
     if kind == "string":
-        return Parts(kind, missing, table.plain(column).fill_null(""))
+        return Parts(kind, missing, column.plain(values).fill_null(""))
+    if kind == "decimal" or (kind == "integer" and _is_beyond_int64(values.fill_null(0))):
+        return Parts("exact", missing, values.to_physical().fill_null(0).to_list())
     type_name = TYPES_OF_KINDS.get(kind, kind)
     if kind == "integer":
         bits = int(str(values.dtype).rpartition("Int")[2])
@@ -136,6 +171,37 @@ def _polars_parts(table: PolarsTable, column: Column) -> Parts:
     numbers = values.cast(pl.Float64) if type_name == "double" else values.to_physical()
     unit = getattr(values.dtype, "time_unit", "ns" if kind == "time" else "")
     return Parts(type_name, missing, _packed(numbers, type_name), unit=unit)
+
+
+def _is_beyond_int64(integers: Any) -> bool:
+    return len(integers) > 0 and not -(2**63) <= int(integers.min()) <= int(integers.max()) < 2**63
+
+
+def _exact_parts(column: Column, stored: Parts, for_sql: bool) -> Parts:
+    """Decimals and very large integers, in the first form that keeps different values apart."""
+    missing, numbers = stored.missing, [number * column.scale.step for number in stored.values]
+    named = f"{column.class_name or column.kind} column `{column.label}`"
+    if for_sql and (shape := _decimal_shape(numbers)):
+        return Parts("string", missing, [format(Decimal(x), "f") for x in numbers], shape)
+    floats = [float(number) for number in numbers]
+    is_wide = any(abs(number) > LARGEST_EXACT_INTEGER for number in numbers)
+    if is_wide and all(abs(number) < 2**63 and number == int(number) for number in numbers):
+        return Parts("int64", missing, [array.array("q", map(int, numbers))])
+    if column.kind == "decimal" and len(set(floats)) == len(set(numbers)):
+        packed = [array.array("d", floats)]
+        return Parts("double", missing, packed, note=f"{named} is now floating-point")
+    note = f"{named} is now text, as no number type here holds all its digits"
+    return Parts("string", missing, map(str, numbers), note=note)
+
+
+def _decimal_shape(numbers: list[Any]) -> str:
+    """The precision and scale of a DECIMAL that holds them all, or nothing."""
+    if not all(isinstance(x, int) or (isinstance(x, Decimal) and x.is_finite()) for x in numbers):
+        return ""
+    decimals = list(map(Decimal, numbers))
+    places = max([0, *(-int(each.as_tuple().exponent) for each in decimals)])
+    digits = places + max([1, *(each.adjusted() + 1 for each in decimals if each)])
+    return next((f"{precision},{places}" for precision in (18, 38) if digits <= precision), "")
 
 
 def _integer_type(is_unsigned: bool, size: int) -> str:
@@ -159,7 +225,6 @@ def _write_texts(texts: Sequence[str], file: BinaryIO) -> None:
 
 def read_table(file: BinaryIO) -> list[tuple[str, Parts]]:
     """`missing` and `values` are NumPy arrays."""
-    np: Any = sys.modules["numpy"]
     num_rows, num_columns = struct.unpack("<ii", file.read(8))
     columns = []
     for _ in range(num_columns):
@@ -181,8 +246,6 @@ def _read_texts(file: BinaryIO) -> list[str]:
 
 def as_pandas(parts: Parts, for_sql: bool) -> Any:
     """A time with a zone is given in UTC. `for_sql` picks the dtypes that DuckDB reads best."""
-    pd: Any = sys.modules["pandas"]
-    np: Any = sys.modules["numpy"]
     values: Any = parts.values
     missing = parts.missing
     if parts.type == "factor":

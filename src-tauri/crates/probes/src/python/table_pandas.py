@@ -1,321 +1,169 @@
-"""A pandas frame as a table."""
+"""A pandas frame, series or index as a table."""
 
 from __future__ import annotations
 
-import datetime
-import sys
 from typing import Any
 
-from .table import (
-    COMPARISONS,
-    NANOSECONDS,
-    Column,
-    Table,
-    float_operands,
-    level_rank,
-    quantile,
-    whole_number_test,
-)
-from .values import cell
+from .bindings import is_a
+from .table import COMPARISONS, Column, Library
+from .table_arrow import read_arrow
+from .table_groups import VectorTable
+from .table_numpy import read_array
+from .table_objects import Labels, Text, is_a_key, read_objects, scale_of
+from .table_vectors import Categories, Coded, Opaque, Vector, object_array, ranks_of
 
-KINDS_OF_DTYPES = {
-    "b": "boolean",
-    "i": "integer",
-    "u": "integer",
-    "f": "floating",
-    "M": "datetime",
-    "m": "interval",
-}
-KINDS_OF_OBJECTS = {
-    "boolean": "boolean",
-    "integer": "integer",
-    "floating": "floating",
-    "mixed-integer-float": "floating",
-    "decimal": "decimal",
-    "string": "string",
-    "empty": "string",
-    "period": "string",
-    "interval": "string",
-    "date": "date",
-    "datetime": "datetime",
-    "time": "time",
-    "timedelta": "interval",
-}
+np = Library("numpy")
+pd = Library("pandas")
 
 
-class PandasTable(Table):
-    def __init__(self, name: str, frame: Any) -> None:
-        self.pd: Any = sys.modules["pandas"]
-        self.np: Any = sys.modules["numpy"]
-        self.frame = frame.to_frame() if frame.ndim == 1 else frame
-        index = frame.index
+class PandasTable(VectorTable):
+    def __init__(self, name: str, held: Any) -> None:
+        if is_a(held, "pandas", "Index"):
+            held = held.to_frame(index=False)
+        self.frame = held.to_frame() if held.ndim == 1 else held
+        index = held.index
         unnamed = "index" if index.nlevels == 1 else "level_{}"
         levels = [
             unnamed.format(level) if label is None else _label(label)
             for level, label in enumerate(index.names)
         ]
-        only_counts = index.names == [None] and index.equals(self.pd.RangeIndex(len(index)))
-        labels = [_label(label) for label in self.frame.columns]
-        super().__init__(name, len(index), labels, levels, not only_counts)
+        only_counts = index.names == [None] and index.equals(pd.RangeIndex(len(index)))
+        self.num_rows = len(index)
+        super().__init__(name, list(map(_label, self.frame.columns)), levels, not only_counts)
 
     def column_at(self, position: int) -> Column:
-        level = position - len(self.labels)
-        held = (
-            self.frame.iloc[:, position] if level < 0 else self.frame.index.get_level_values(level)
-        )
-        values = self.pd.Series(held.array, dtype=held.dtype, copy=False)
-        if values.dtype.name.startswith("dictionary<"):
-            # Arrow's kind of category.
-            values = values.array.__arrow_array__().to_pandas()
-        return Column(self.kind_of(values), values)
-
-    def kind_of(self, values: Any) -> str:
-        if values.dtype.name == "category":
-            levels = values.dtype.categories
-            kind = self.kind_of(levels)
-            has_own_order = values.dtype.ordered and not levels.is_monotonic_increasing
-            return "string" if kind == "object" or has_own_order else kind
-        if values.dtype.type is datetime.date:
-            return "date"
-        return KINDS_OF_DTYPES.get(values.dtype.kind) or KINDS_OF_OBJECTS.get(
-            self.pd.api.types.infer_dtype(values, skipna=True), "object"
-        )
-
-    def plain(self, column: Column) -> Any:
-        """In a dtype on which pandas computes: dates as datetimes, and times as durations."""
-        kind, values = column
-        pd, dtype = self.pd, values.dtype
-        if dtype.name == "category" and dtype.ordered and kind == "string":
-            return values.cat.rename_categories(str)
-        if dtype.name == "category":
-            labels = self.plain(Column(kind, pd.Series(dtype.categories)))
-            if kind == "string":
-                labels = labels.astype(str)
-            elif kind in ("integer", "boolean"):
-                labels = labels.convert_dtypes()
-            return pd.Series(labels.array.take(values.array.codes, allow_fill=True), copy=False)
-        is_numpy = isinstance(dtype, self.np.dtype) and dtype.kind != "O"
-        if is_numpy and dtype.name == "float16":
-            return values.astype("float32")
-        if is_numpy or isinstance(dtype, pd.DatetimeTZDtype) or kind == "object":
-            return values
-        if isinstance(dtype, pd.SparseDtype):
-            return self.plain(Column(kind, values.sparse.to_dense()))
-        if kind == "string":
-            is_text = pd.api.types.infer_dtype(values, skipna=True) == "string"
-            return values if is_text else values.astype(str).where(values.notna())
-        if kind in ("floating", "decimal"):
-            floats = "float32" if dtype.kind == "f" and dtype.itemsize == 4 else "float64"
-            return pd.Series(values.to_numpy(floats, na_value=self.np.nan), copy=False)
-        if kind == "boolean":
-            return values.astype("boolean")
-        if kind == "integer":
-            # `astype` would take an Arrow array with gaps by way of floats.
-            whole = values.to_numpy("uint64" if dtype.kind == "u" else "int64", na_value=0)
-            return pd.Series(pd.arrays.IntegerArray(whole, values.isna().to_numpy()), copy=False)
-        return self.plain_temporal(column)
-
-    def plain_temporal(self, column: Column) -> Any:
-        """Python objects and Arrow arrays alike, each distinct value converted once."""
-        codes, distinct = self.pd.factorize(column.values)
-        objects = list(distinct)
-        if column.kind == "date":
-            converted = self.pd.DatetimeIndex(self.np.array(objects, "datetime64[s]"))
-        elif column.kind == "datetime":
-            zone = objects[0].tzinfo if objects else None
-            converted = self.pd.to_datetime(objects, utc=True).tz_convert(zone)
-        elif column.kind == "time":
-            converted = self.pd.to_timedelta([f"{time:%H:%M:%S.%f}" for time in objects])
+        level, index = position - len(self.labels), self.frame.index
+        if level >= 0 and is_a(index, "pandas", "MultiIndex"):
+            held = index.levels[level]
+            # `get_level_values` would make floats of integers that have a gap.
+            column: Vector = Coded(index.codes[level], _read(held))
         else:
-            converted = self.pd.to_timedelta(objects)
-        return self.pd.Series(converted.array.take(codes, allow_fill=True), copy=False)
+            held = index if level >= 0 else self.frame.iloc[:, position]
+            column = _read(held)
+        column.type_name = str(held.dtype)
+        return column
 
-    def time_zone(self, column: Column) -> str | None:
-        zone = self.plain(column).dt.tz
-        if zone is None:
-            return None
-        name = getattr(zone, "key", None) or getattr(zone, "zone", None)
-        name = name or getattr(zone, "_filename", "").rpartition("zoneinfo/")[2]
-        offset = zone.utcoffset(None)
-        if name or offset is None:
-            return str(name or zone)
-        return str(datetime.timezone(offset)).replace("UTC", "") or "UTC"
 
-    def take(self, column: Column, rows: Any) -> Column:
-        if rows is None:
-            return column
-        taken = column.values.array.take(self.np.asarray(rows, "intp"))
-        return Column(column.kind, self.pd.Series(taken, dtype=column.values.dtype, copy=False))
+def _read(held: Any) -> Vector:
+    """`held` is a series or an index."""
+    if is_a(held, "pandas", "RangeIndex"):
+        # Asked for its values, it would keep them for good.
+        return read_array(np.arange(held.start, held.stop, held.step))
+    if isinstance(held.dtype, np.dtype):
+        return _read_numpy(held.to_numpy())
+    array, dtype = held.array, held.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return Categories(array.codes, _read(dtype.categories), bool(dtype.ordered))
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return read_array(array.view("int64").view(f"datetime64[{dtype.unit}]"), zone=dtype.tz)
+    if isinstance(dtype, pd.SparseDtype):
+        return Sparse(array)
+    if type(array) in (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray):
+        return read_array(array._data, array._mask)
+    if is_a(array, "pandas.arrays", "ArrowExtensionArray"):
+        return read_arrow(array.__arrow_array__(), shows_nan=False)
+    if isinstance(dtype, pd.StringDtype):
+        return Text(np.asarray(array))
+    return _read_extension(array)
 
-    def cells(self, column: Column, limit: int) -> list[Any]:
-        values = self.plain(column) if column.kind == "floating" else column.values
-        return [self.cell(value, column.kind, limit) for value in values.array]
 
-    def cell(self, value: Any, kind: str, limit: int) -> Any:
-        if kind == "date" and isinstance(value, self.pd.Timestamp):
-            value = value.date()
-        elif kind == "time" and isinstance(value, self.pd.Timedelta):
-            value = (datetime.datetime.min + value.to_pytimedelta()).time()
-        return cell(value, limit, nan_is_missing=True)
+def _read_numpy(values: Any) -> Vector:
+    if values.dtype.kind != "O":
+        return read_array(values)
+    if pd.api.types.infer_dtype(values, skipna=True) == "string":
+        return Text(values)
+    return read_objects(values, pd.isna(values))
 
-    def matching(self, column: Column, test: str, operands: list[Any]) -> Any:
-        np = self.np
-        values = self.plain(column)
-        missing = values.isna().to_numpy()
-        if test in ("is_missing", "not_missing"):
-            return np.flatnonzero(missing if test == "is_missing" else ~missing)
-        if values.dtype.name == "category" and test in COMPARISONS:
-            rank = level_rank(list(values.dtype.categories), operands[0])
-            return np.flatnonzero(COMPARISONS[test](values.array.codes, rank) & ~missing)
-        if column.kind == "string":
-            rows = np.flatnonzero(~missing)
-            return rows[_text_passes(values[~missing], test, operands).to_numpy(bool)]
-        numbers = self.numbers(values)
-        if numbers.dtype.kind == "f":
-            operands = float_operands(operands, numbers.itemsize == 4)
-            numbers = numbers.astype("float64", copy=False)
-        else:
-            per_step = NANOSECONDS[values.dt.unit] if values.dtype.kind in "mM" else 1
-            test, operands = whole_number_test(test, operands, per_step, numbers.dtype.kind == "u")
-        wanted = np.array(operands, numbers.dtype)
-        if test in COMPARISONS:
-            return np.flatnonzero(COMPARISONS[test](numbers, wanted[0]) & ~missing)
-        return np.flatnonzero(np.isin(numbers, wanted, invert=test == "not_in") & ~missing)
 
-    def numbers(self, plain: Any) -> Any:
-        """A NumPy array in the same order as the values. It holds anything where one is missing."""
-        kind = plain.dtype.kind
-        if kind == "f":
-            return plain.to_numpy()
-        if kind in "mM":
-            return plain.array.view("int64")
-        if kind in "biu":
-            whole = "uint64" if kind == "u" else "int64"
-            return plain.to_numpy(whole, na_value=0) if plain.hasnans else plain.to_numpy(whole)
-        return self.pd.factorize(plain, sort=True)[0]
+def _read_extension(array: Any) -> Vector:
+    """By the items that it gives, never by the numbers that it keeps them in."""
+    missing = np.asarray(array.isna(), bool)
+    sample = "" if missing.all() else array[int(missing.argmin())]
+    column: Vector
+    if scale_of({type(sample)}, [sample]):
+        column = read_objects(object_array(array), missing)
+    elif is_a_key(sample):
+        column = ExtensionLabels(array, sample)
+    else:
+        column = Opaque(len(array), array.__getitem__, lambda: missing)
+    column.class_name = getattr(array.dtype.type, "__name__", "")
+    if not is_a(array, "pandas.arrays", "PeriodArray", "IntervalArray"):
+        column.class_name = type(array).__name__
+    return column
 
-    def grouped(
-        self, keys: list[Column], aggregates: list[tuple[Column | None, str]], num_rows: int
-    ) -> list[Column]:
-        np, pd = self.np, self.pd
-        keys = [Column(key.kind, self.plain(key)) for key in keys]
-        ids, count = np.zeros(num_rows, "int64"), 1
-        for key in keys:
-            codes, distinct = pd.factorize(key.values, sort=True)
-            ranks = np.where(codes < 0, len(distinct), codes)
-            ids, used = pd.factorize(ids * (len(distinct) + 1) + ranks, sort=True)
-            count = len(used)
-        members = np.zeros(count, "intp")
-        members[ids] = np.arange(num_rows)
-        groups = pd.Categorical.from_codes(ids, pd.RangeIndex(count))
-        sizes = Column("integer", pd.Series(np.bincount(ids, minlength=count)))
-        return [self.take(key, members) for key in keys] + [
-            sizes if column is None else self.aggregate(column, function, groups)
-            for column, function in aggregates
-        ]
 
-    def aggregate(self, column: Column, function: str, groups: Any) -> Column:
-        def by_group(values: Any, method: str, **options: int) -> Any:
-            figures = getattr(values.groupby(groups, observed=False), method)(**options)
-            return figures.reset_index(drop=True)
+class Sparse(Coded):
+    """The levels are the stored values, and then the one that fills all other rows."""
 
-        kind, values = column.kind, self.plain(column)
-        if function == "count":
-            return Column("integer", by_group(values.notna(), "sum"))
-        if function == "distinct":
-            return Column("integer", by_group(values, "nunique"))
-        if function in ("min", "max"):
-            codes, distinct = self.ranks_if_text(kind, values)
-            extremes = by_group(codes, function)
-            if distinct is not None:
-                picked = distinct.array.take(extremes.fillna(-1).to_numpy("intp"), allow_fill=True)
-                extremes = self.pd.Series(picked)
-            return Column(kind, extremes)
-        if kind == "interval":
-            numbers = values.dt.total_seconds()
-        else:
-            numbers = self.pd.Series(values.to_numpy("float64", na_value=self.np.nan), copy=False)
-        if function == "sum" and kind in ("integer", "boolean") and numbers.abs().sum() < 2**62:
-            return Column("integer", by_group(values.astype("Int64"), "sum", min_count=1))
-        if function == "sum":
-            figures = by_group(numbers, "sum", min_count=1)
-        else:
-            figures = by_group(numbers, "std" if function == "sd" else function)
-        if kind == "interval":
-            return Column(kind, self.pd.Series((figures * 1e6).round().to_numpy().astype("m8[us]")))
-        return Column("floating", figures)
+    def __init__(self, array: Any) -> None:
+        stored, fill = array.sp_values, array.fill_value
+        self.stored_rows = array.sp_index.to_int_index().indices
+        self.fill_code = -1 if pd.isna(fill) else len(stored)
+        if self.fill_code >= 0:
+            stored = np.concatenate([stored, np.array([fill], stored.dtype)])
+        super().__init__(range(len(array)), _read_numpy(stored))
 
-    def ranks_if_text(self, kind: str, values: Any) -> tuple[Any, Any]:
-        """pandas finds the least text of each group in a Python loop, and fails on missing ones."""
-        if kind != "string":
-            return values.convert_dtypes() if kind in ("integer", "boolean") else values, None
-        codes, distinct = self.pd.factorize(values, sort=True)
-        return self.pd.Series(codes).where(codes >= 0), distinct
+    def pick(self, rows: Any) -> Any:
+        return rows if isinstance(self.values, range) else self.values[rows]
 
-    def ordered(self, keys: list[tuple[Column, bool]], count: int) -> Any:
-        """Narrows to the leading rows key by key, so that only those need sorting."""
-        np = self.np
-        tied, room, leading = np.arange(len(keys[0][0].values)), count, []
-        for column, descending in keys:
-            if len(tied) <= room:
-                break
-            numbers, missing = self.sortable(self.take(column, tied), descending)
-            ahead, level = ~missing, missing
-            if ahead.sum() >= room:
-                last = np.partition(numbers[ahead], room - 1)[room - 1]
-                ahead, level = ahead & (numbers < last), ahead & (numbers == last)
-            leading.append(tied[ahead])
-            tied, room = tied[level], room - int(ahead.sum())
-        rows = np.sort(np.concatenate([*leading, tied[:room]]))
-        arrays = []
-        for column, descending in reversed(keys):
-            numbers, missing = self.sortable(self.take(column, rows), descending)
-            arrays += [np.where(missing, 0, numbers), missing]
-        return rows[np.lexsort(arrays)]
+    def codes(self) -> Any:
+        rows = np.arange(len(self)) if isinstance(self.values, range) else self.values
+        places = np.searchsorted(self.stored_rows, rows)
+        return np.where(np.append(self.stored_rows, -1)[places] == rows, places, self.fill_code)
 
-    def sortable(self, column: Column, descending: bool) -> tuple[Any, Any]:
-        values = self.plain(column)
-        numbers = self.numbers(values)
-        if descending:
-            numbers = -numbers if numbers.dtype.kind == "f" else ~numbers
-        return numbers, values.isna().to_numpy()
 
-    def present(self, column: Column) -> Column:
-        values = self.plain(column)
-        if column.kind == "floating" and not values.to_numpy().flags.contiguous:
-            values = values.copy()
-        missing = values.isna().to_numpy()
-        if missing.any():
-            values = self.pd.Series(values.array[~missing], dtype=values.dtype, copy=False)
-        return Column(column.kind, values)
+class ExtensionLabels(Labels):
+    """Asks the array, through the methods that pandas requires of every extension."""
 
-    def tally(self, present: Column) -> tuple[Column, Column]:
-        codes, distinct = self.pd.factorize(present.values)
-        counts = self.pd.Series(self.np.bincount(codes))
-        return Column(present.kind, self.pd.Series(distinct)), Column("integer", counts)
+    def __init__(self, array: Any, sample: Any) -> None:
+        super().__init__(array, sample)
+        self.formatter = array._formatter(boxed=True)
+        is_span = is_a(array, "pandas.arrays", "PeriodArray", "IntervalArray")
+        if is_span or isinstance(sample, str):
+            self.scale, self.formatter = self.scale._replace(kind="string"), str
 
-    def statistic(self, present: Column, figure: str | float) -> Any:
-        values = present.values
-        if figure not in ("min", "max") and values.dtype.kind not in "mM":
-            values = self.pd.Series(values.to_numpy("float64"), copy=False)
-        if isinstance(figure, str):
-            value = getattr(values, figure)(skipna=False)
-        else:
-            value = quantile(values, figure)
-        if figure not in ("min", "max") and hasattr(value, "as_unit"):
-            value = value.as_unit("us")
-        return self.cell(value, present.kind, 100)
+    def pick(self, rows: Any) -> Any:
+        return self.values.take(rows)
+
+    def items(self) -> list[Any]:
+        return list(self.values)
+
+    def missing(self) -> Any:
+        return np.asarray(self.values.isna(), bool)
+
+    def distinct(self) -> tuple[Any, Any]:
+        codes, distinct = self.values.factorize()
+        return codes, distinct
+
+    def is_ordered(self) -> bool:
+        try:
+            self.array_of([self.sample, self.sample]).argsort()
+        except Exception:
+            return False
+        return True
+
+    def ascending(self, distinct: Any) -> Any:
+        return distinct.argsort()
+
+    def spelled(self, value: Any) -> str:
+        return str(self.formatter(value))
+
+    def parsed(self, text: str) -> Any:
+        if isinstance(self.sample, str):
+            return self.array_of([text])[0]
+        return type(self.values)._from_sequence_of_strings([text], dtype=self.values.dtype)[0]
+
+    def compared(self, distinct: Any, test: str, bound: Any) -> Any:
+        joined = type(distinct)._concat_same_type([distinct, self.array_of([bound])])
+        codes, merged = joined.factorize()
+        ranks = ranks_of(merged.argsort())[codes]
+        return COMPARISONS[test](ranks[:-1], ranks[-1])
+
+    def array_of(self, items: list[Any]) -> Any:
+        return type(self.values)._from_sequence(items, dtype=self.values.dtype)
 
 
 def _label(name: object) -> str:
     if isinstance(name, tuple):
         return ".".join(str(part) for part in name if str(part))
     return str(name)
-
-
-def _text_passes(texts: Any, test: str, operands: list[str]) -> Any:
-    if test == "contains":
-        return texts.astype(str).str.contains(operands[0], regex=False)
-    if test in COMPARISONS:
-        return COMPARISONS[test](texts, operands[0])
-    return texts.isin(operands) if test == "in" else ~texts.isin(operands)

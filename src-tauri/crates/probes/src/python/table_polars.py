@@ -2,145 +2,54 @@
 
 from __future__ import annotations
 
-import sys
+import copy
+from fractions import Fraction
 from typing import Any
 
+from .notation import polars_clock
 from .table import (
     COMPARISONS,
-    NANOSECONDS,
+    MOST_LEVELS,
     Column,
-    Table,
-    float_operands,
+    Library,
+    MemoryTable,
+    Values,
+    level_facts,
     level_rank,
-    quantile,
-    whole_number_test,
 )
-from .values import cell
+from .table_scale import Scale, decimal_scale, float_operands, integer_range
+from .values import cell, polars_items
 
+pl = Library("polars")
 KINDS = {
     "Boolean": "boolean",
-    "Decimal": "decimal",
     "String": "string",
     "Categorical": "string",
     "Enum": "string",
     "Null": "string",
-    "Date": "date",
-    "Datetime": "datetime",
-    "Time": "time",
-    "Duration": "interval",
 }
-NANOSECONDS_A_DAY = 86_400 * 10**9
 
 
-class PolarsTable(Table):
-    def __init__(self, name: str, frame: Any) -> None:
-        self.pl: Any = sys.modules["polars"]
-        self.frame = frame.to_frame() if isinstance(frame, self.pl.Series) else frame
-        super().__init__(name, self.frame.height, self.frame.columns, [], False)
+class PolarsTable(MemoryTable):
+    def __init__(self, name: str, held: Any) -> None:
+        self.frame = held.to_frame() if isinstance(held, pl.Series) else held
+        self.num_rows = self.frame.height
+        super().__init__(name, self.frame.columns)
 
     def column_at(self, position: int) -> Column:
-        return self.as_column(self.frame.to_series(position).alias("values"))
+        return PolarsColumn(self.frame.to_series(position))
 
-    def as_column(self, values: Any) -> Column:
-        if values.dtype.is_integer():
-            return Column("integer", values)
-        if values.dtype.is_float():
-            return Column("floating", values)
-        return Column(KINDS.get(values.dtype.base_type().__name__, "object"), values)
+    def grouped(self, keys: list[Any], aggregates: list[tuple[Any, str]], count: int) -> list[Any]:
+        grouping = Grouping(keys, aggregates)
+        inputs = {name: column.values for name, column in grouping.inputs.items()}
+        if not inputs:
+            return [PolarsColumn(pl.Series([count]))] * len(aggregates)
+        return grouping.columns(grouping.applied(pl.DataFrame(inputs)))
 
-    def plain(self, column: Column) -> Any:
-        kind, values = column
-        if kind == "string":
-            return values if values.dtype == self.pl.Enum else values.cast(self.pl.String)
-        if kind == "decimal":
-            return values.cast(self.pl.Float64)
-        return values.fill_nan(None) if kind == "floating" and values.is_nan().any() else values
-
-    def time_zone(self, column: Column) -> str | None:
-        zone: str | None = column.values.dtype.time_zone
-        return zone
-
-    def take(self, column: Column, rows: Any) -> Column:
-        return column if rows is None else Column(column.kind, column.values.gather(rows))
-
-    def cells(self, column: Column, limit: int) -> list[Any]:
-        values = column.values
-        if values.dtype == self.pl.Float32:
-            # By way of its text, so that a 32-bit 0.1 stays 0.1.
-            values = values.cast(self.pl.String).cast(self.pl.Float64)
-        return [cell(value, limit) for value in values]
-
-    def matching(self, column: Column, test: str, operands: list[Any]) -> Any:
-        pl, values = self.pl, self.plain(column)
-        if test in ("is_missing", "not_missing"):
-            return (values.is_null() if test == "is_missing" else values.is_not_null()).arg_true()
-        if values.dtype == pl.Enum and test in COMPARISONS:
-            rank = level_rank(values.dtype.categories.to_list(), operands[0])
-            return COMPARISONS[test](values.to_physical(), rank).arg_true()
-        if column.kind == "string":
-            values = values.cast(pl.String)
-        if test == "contains":
-            return values.str.contains(operands[0], literal=True).arg_true()
-        if column.kind in ("floating", "decimal"):
-            operands = float_operands(operands, values.dtype == pl.Float32)
-            values = values.cast(pl.Float64)
-        elif column.kind != "string":
-            is_unsigned = values.dtype == pl.UInt64
-            per_step = nanoseconds_per_step(column)
-            test, operands = whole_number_test(test, operands, per_step, is_unsigned)
-            values = values if is_unsigned else values.to_physical().cast(pl.Int64)
-        wanted = pl.Series(operands, dtype=values.dtype)
-        if test in COMPARISONS:
-            return COMPARISONS[test](values, wanted).arg_true()
-        found = values.is_in(wanted)
-        return ((found if test == "in" else ~found) & values.is_not_null()).arg_true()
-
-    def grouped(
-        self, keys: list[Column], aggregates: list[tuple[Column | None, str]], num_rows: int
-    ) -> list[Column]:
-        pl = self.pl
-        inputs = {f"key{number}": self.plain(key) for number, key in enumerate(keys)}
-        by, figures = list(inputs), []
-        for number, (column, function) in enumerate(aggregates):
-            name = f"figure{number}"
-            if column is None:
-                figures.append((pl.len() if keys else pl.lit(num_rows)).alias(name))
-            else:
-                inputs[name] = self.plain(column)
-                figures.append(self.figure(Column(column.kind, inputs[name]), function, name))
-        frame = pl.DataFrame(inputs)
-        if keys:
-            frame = frame.group_by(by).agg(figures).sort(by, nulls_last=True)
-        else:
-            frame = frame.select(figures)
-        columns = [self.as_column(values) for values in frame.get_columns()]
-        return [Column(column.kind, self.plain(column)) for column in columns]
-
-    def figure(self, column: Column, function: str, name: str) -> Any:
-        pl, values = self.pl, self.pl.col(name)
-        if function == "distinct":
-            return values.drop_nulls().n_unique()
-        if function in ("min", "max") and column.values.dtype == pl.Enum:
-            return values.sort(descending=function == "max", nulls_last=True).first()
-        if function in ("count", "min", "max"):
-            return getattr(values, function)()
-        is_exact = (
-            function == "sum"
-            and column.kind in ("integer", "boolean")
-            and column.values.cast(pl.Float64).abs().sum() < 2**62
-        )
-        numbers = values.to_physical().cast(pl.Int64 if is_exact else pl.Float64)
-        figure = getattr(numbers, "std" if function == "sd" else function)()
-        if column.kind == "interval":
-            microseconds = (figure * (nanoseconds_per_step(column) / 1000)).round()
-            figure = microseconds.cast(pl.Int64).cast(pl.Duration("us"))
-        return pl.when(values.count() > 0).then(figure).alias(name)
-
-    def ordered(self, keys: list[tuple[Column, bool]], count: int) -> Any:
-        by = {f"key{number}": self.plain(column) for number, (column, _) in enumerate(keys)}
-        by = {name: values.to_physical() for name, values in by.items()}
+    def ordered(self, keys: list[tuple[Any, bool]], count: int) -> Any:
+        by = {f"key{at}": key.plain(key.values).to_physical() for at, (key, _) in enumerate(keys)}
         descending = [descending for _, descending in keys]
-        rows = self.pl.DataFrame(by).with_row_index("row")
+        rows = pl.DataFrame(by).with_row_index("row")
         # Only the rows that lead by the first key need sorting.
         first = by["key0"].drop_nulls()
         if len(first) > count:
@@ -149,29 +58,203 @@ class PolarsTable(Table):
         rows = rows.sort([*by, "row"], descending=[*descending, False], nulls_last=True)
         return rows["row"].head(count)
 
-    def present(self, column: Column) -> Column:
-        return Column(column.kind, self.plain(column).drop_nulls())
 
-    def tally(self, present: Column) -> tuple[Column, Column]:
-        distinct, counts = present.values.value_counts().get_columns()
-        return Column(present.kind, distinct), Column("integer", counts)
+class PolarsColumn(Values):
+    """With a `scale`, the values are computed ones on that scale."""
 
-    def statistic(self, present: Column, figure: str | float) -> Any:
-        pl, dtype = self.pl, present.values.dtype
-        numbers = present.values.to_physical()
+    def __init__(self, values: Any, scale: Scale | None = None) -> None:
+        self.values = values.alias("values")
+        self.dtype = values.dtype
+        self.type_name = str(self.dtype).partition("(categories")[0]
+        self.scale = scale or _scale_of(self.dtype)
+
+    def facts(self) -> dict[str, Any]:
+        if self.dtype != pl.Enum:
+            return {}
+        levels = self.dtype.categories
+        return level_facts([cell(each, 100) for each in levels[:MOST_LEVELS]], len(levels), True)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def holding(self, values: Any) -> PolarsColumn:
+        other = copy.copy(self)
+        other.values, other.dtype = values, values.dtype
+        return other
+
+    def take(self, rows: Any) -> PolarsColumn:
+        return self if rows is None else self.holding(self.values.gather(rows))
+
+    def cells(self, limit: int) -> list[Any]:
+        if self.kind in ("decimal", "interval"):
+            return [self.scale.cell(number) for number in self.values.to_physical()]
+        return [cell(value, limit) for value in polars_items(self.values)]
+
+    def plain(self, values: Any) -> Any:
+        """A series or an expression of this column, as it is compared."""
+        if self.kind == "string":
+            return values if self.dtype == pl.Enum else values.cast(pl.String)
+        if self.kind == "decimal":
+            return values.to_physical()
+        if self.kind != "floating":
+            return values
+        is_clean = isinstance(values, pl.Series) and not values.is_nan().any()
+        return values if is_clean else values.fill_nan(None)
+
+    def passes(self, held: Any, test: str, operands: list[Any]) -> Any:
+        """An expression for the rows that pass."""
+        values, dtype = self.plain(held), self.dtype
+        if test in ("is_missing", "not_missing"):
+            return values.is_null() if test == "is_missing" else values.is_not_null()
+        if dtype == pl.Enum and test in COMPARISONS:
+            rank = level_rank(dtype.categories.to_list(), operands[0])
+            return COMPARISONS[test](values.to_physical(), rank)
+        if self.kind == "string":
+            values, wanted = values.cast(pl.String), pl.Series(operands, dtype=pl.String)
+        elif self.kind == "floating":
+            floats = float_operands(operands, _bits(dtype) // 8)
+            values, wanted = values.cast(pl.Float64), pl.Series(floats, dtype=pl.Float64)
+        else:
+            stored = pl.UInt8 if self.kind == "boolean" else self.values[:0].to_physical().dtype
+            limits = integer_range(_bits(stored), stored.is_unsigned_integer())
+            test, operands = self.scale.whole_test(test, operands, *limits)
+            wanted = pl.Series(operands, dtype=stored)
+            # A column that is left as it is lets a scan skip the parts that cannot match.
+            values, wanted = (
+                (values, wanted.cast(dtype))
+                if dtype.is_temporal()
+                else (values.cast(stored), wanted)
+            )
+        if test == "contains":
+            return values.str.contains(operands[0], literal=True)
+        if test in COMPARISONS:
+            return COMPARISONS[test](values, pl.lit(wanted).first())
+        found = values.is_in(wanted)
+        return (found if test == "in" else ~found) & values.is_not_null()
+
+    def matching(self, test: str, operands: list[Any]) -> Any:
+        passes = self.passes(pl.col("values"), test, operands)
+        return self.values.to_frame().select(passes).to_series().arg_true()
+
+    def present(self) -> PolarsColumn:
+        return self.holding(self.plain(self.values).drop_nulls())
+
+    def tally(self) -> tuple[Values, Values]:
+        distinct, counts = self.values.value_counts().get_columns()
+        return self.holding(distinct), PolarsColumn(counts)
+
+    def statistic(self, figure: str) -> Any:
+        numbers = self.values.to_physical()
         if figure in ("min", "max"):
-            value = pl.Series([getattr(numbers, str(figure))()], dtype=numbers.dtype)
-            return self.cells(Column(present.kind, value.cast(dtype)), 100)[0]
-        numbers = numbers.cast(pl.Float64)
-        is_named = isinstance(figure, str)
-        number = getattr(numbers, str(figure))() if is_named else quantile(numbers, float(figure))
-        if number is None or not dtype.is_temporal():
-            return cell(number, nan_is_missing=True)
-        return cell(pl.Series([int(number // 1)]).cast(dtype)[0])
+            extreme = pl.Series([getattr(numbers, figure)()], dtype=numbers.dtype)
+            return self.holding(extreme.cast(self.dtype)).cells(100)[0]
+        if self.kind == "floating":
+            return self.scale.figure(_figure_of(numbers.cast(pl.Float64), figure))
+        # Large numbers may differ only in digits that a float lacks.
+        least = numbers.min() if numbers.min() > 0 else 0
+        offsets = (numbers - pl.Series([least], dtype=numbers.dtype)).cast(pl.Float64)
+        number = Fraction(_figure_of(offsets, figure))
+        return self.scale.figure(number + least if figure == "mean" else number)
+
+    def ranked(self, ranks: list[int]) -> list[Any]:
+        return list(polars_items(self.values.to_physical().sort().gather(ranks)))
 
 
-def nanoseconds_per_step(column: Column) -> int:
-    """Of the integers in which polars keeps a column; 1 for what is no date or time."""
-    if column.kind == "date":
-        return NANOSECONDS_A_DAY
-    return NANOSECONDS[getattr(column.values.dtype, "time_unit", "ns")]
+class Grouping:
+    """Groups a frame, lazy or not, whose columns are named as in `inputs`."""
+
+    def __init__(self, keys: list[PolarsColumn], aggregates: list[tuple[Any, str]]) -> None:
+        self.inputs = {f"column{at}": key for at, key in enumerate(keys)}
+        self.by = list(self.inputs)
+        self.scales = {name: key.scale for name, key in self.inputs.items()}
+        self.figures = []
+        self.guards: dict[str, Any] = {}
+        for at, (column, function) in enumerate(aggregates, len(keys)):
+            name = f"column{at}"
+            figure, self.scales[name] = pl.len(), Scale("integer")
+            if column is not None:
+                self.inputs[name] = column
+                figure, self.scales[name] = self.figure(name, column, function)
+            self.figures.append(figure.alias(name))
+
+    def figure(self, name: str, column: PolarsColumn, function: str) -> tuple[Any, Scale]:
+        values, scale = pl.col(name), column.scale
+        if function in ("count", "distinct"):
+            counted = values.count() if function == "count" else values.drop_nulls().n_unique()
+            return counted, Scale("integer")
+        if function in ("min", "max"):
+            if column.dtype == pl.Enum:
+                return values.sort(descending=function == "max", nulls_last=True).first(), scale
+            return getattr(values, function)(), scale
+        numbers = values.to_physical()
+        floats = numbers.cast(pl.Float64)
+        if function == "sum" and scale.kind != "floating":
+            total = self.exact(name, numbers, floats.abs().sum()).sum()
+            scale = Scale("integer") if scale.kind == "boolean" else scale
+            return pl.when(values.count() > 0).then(total), scale
+        if function == "median" and scale.kind == "decimal":
+            ascending = self.exact(name, numbers, floats.abs().max() * 2).drop_nulls().sort()
+            count = values.count().cast(pl.Int64)
+            low, high = (ascending.slice(at, 1).first() for at in ((count - 1) // 2, count // 2))
+            return low + high, Scale("decimal", scale.step / 2)
+        if function == "sd" and (scale.kind == "decimal" or "Int128" in column.type_name):
+            # Large numbers may differ only in digits that a float lacks.
+            wide = self.exact(name, numbers, floats.abs().max() * 2)
+            floats = (wide - wide.min()).cast(pl.Float64)
+        if function == "mean" and scale.kind == "decimal":
+            figure = floats.sum() / (values.count() * float(1 / scale.step))
+        else:
+            figure = _figure_of(floats, function)
+            figure = figure * float(scale.step) if scale.kind == "decimal" else figure
+        figure = pl.when(values.count() > 0).then(figure.fill_nan(None))
+        if scale.kind != "interval":
+            return figure, Scale("floating")
+        ticks = (figure * (scale.step // scale.figure_step)).round().cast(_widest())
+        return ticks, Scale("interval", scale.figure_step)
+
+    def exact(self, name: str, numbers: Any, size: Any) -> Any:
+        """polars wraps around in silence, so the `size` of what is computed is checked after."""
+        self.guards[name] = size.alias(f"size of {name}")
+        return numbers.cast(_widest(), strict=False)
+
+    def applied(self, frame: Any) -> Any:
+        """The groups in the order of their keys."""
+        frame = (
+            frame.select(
+                column.plain(pl.col(name)).alias(name) for name, column in self.inputs.items()
+            )
+            if self.inputs
+            else frame
+        )
+        figures = [*self.figures, *self.guards.values()]
+        frame = frame.group_by(self.by).agg(figures) if self.by else frame.select(figures)
+        frame = frame.with_columns(pl.col(f"size of {name}").max() for name in self.guards)
+        return frame.sort(self.by, nulls_last=True) if self.by else frame
+
+    def columns(self, grouped: Any) -> list[PolarsColumn]:
+        for name in self.guards:
+            if (grouped[f"size of {name}"].max() or 0) > 0.999 * 2 ** (_bits(_widest()) - 1):
+                raise self.inputs[name].refusal("holds numbers too large to add up exactly")
+        return [PolarsColumn(grouped[name], scale) for name, scale in self.scales.items()]
+
+
+def _scale_of(dtype: Any) -> Scale:
+    if dtype.is_integer() or dtype.is_float():
+        return Scale("integer" if dtype.is_integer() else "floating")
+    if dtype.is_temporal():
+        return Scale(*polars_clock(dtype))
+    if dtype == pl.Decimal:
+        return decimal_scale(dtype.scale)
+    return Scale(KINDS.get(dtype.base_type().__name__, "object"))
+
+
+def _figure_of(floats: Any, function: str) -> Any:
+    return getattr(floats, "std" if function == "sd" else function)()
+
+
+def _bits(dtype: Any) -> int:
+    return int("".join(filter(str.isdigit, str(dtype))))
+
+
+def _widest() -> Any:
+    return getattr(pl, "Int128", pl.Int64)

@@ -10,7 +10,8 @@ from typing import Any, BinaryIO
 from . import Failure
 from .bindings import namespace, variable
 from .column_file import Parts, as_pandas, read_table, write_table
-from .tables import open_table
+from .table_scale import own_arithmetic
+from .table_sources import open_table
 
 # The newest that Python 3.9 reads.
 PICKLE_PROTOCOL = 5
@@ -18,13 +19,14 @@ WORKBENCH_MODULE = "positron_workbench"
 SQL_CASTS = {"date": "DATE", "time": "TIME", "string": "VARCHAR"}
 
 
+@own_arithmetic()
 def write_copies(copies: list[dict[str, str]], local_zone: str) -> list[list[str]]:
     """`local_zone` is for R: a time in Python either names its zone or has none."""
     notes = []
     for copy in copies:
         with open(copy["file"], "xb") as file:
             if copy["format"] == "columns":
-                notes.append(write_table(open_table(copy["name"]), file))
+                notes.append(write_table(open_table(copy["name"]), file, copy["target"] == "sql"))
             else:
                 _write_object(copy["name"], file)
                 notes.append([])
@@ -88,17 +90,18 @@ def load_for_sql(copies: list[dict[str, str]]) -> list[list[str]]:
         connection = sys.modules[WORKBENCH_MODULE].connection()
     except ImportError as error:
         raise _needs("duckdb") from error
-    relations = [(copy["name"], _relation(connection, copy)) for copy in copies]
+    notes: list[list[str]] = [[] for _ in copies]
+    relations = [(c["name"], _relation(connection, c, noted)) for c, noted in zip(copies, notes)]
     for name, relation in relations:
         connection.register("positron copy", relation)
         try:
             connection.execute(f'CREATE OR REPLACE TABLE {_quoted(name)} AS FROM "positron copy"')
         finally:
             connection.unregister("positron copy")
-    return [[] for _ in copies]
+    return notes
 
 
-def _relation(connection: Any, copy: dict[str, str]) -> Any:
+def _relation(connection: Any, copy: dict[str, str], notes: list[str]) -> Any:
     columns = _read_columns(copy)
     if not columns:
         raise Failure("UNSUPPORTED", f"`{copy['name']}` has no columns, which SQL cannot hold.")
@@ -106,12 +109,24 @@ def _relation(connection: Any, copy: dict[str, str]) -> Any:
     for number, (label, parts) in enumerate(columns):
         arrays[f"c{number}"] = as_pandas(parts, for_sql=True)
         value = f"c{number}::{SQL_CASTS[parts.type]}" if parts.type in SQL_CASTS else f"c{number}"
+        if parts.type == "string" and parts.detail:
+            precision, scale = map(int, parts.detail.split(","))
+            value += f"::DECIMAL({precision}, {scale})"
+        if _loses_nanoseconds(parts):
+            notes.append(f"`{label}` is cut to microseconds")
         if parts.type == "double":
             # DuckDB takes every NaN of pandas' for a missing value.
             arrays[f"missing{number}"] = parts.missing
             value = f"if(missing{number}, NULL, coalesce({value}, 'NaN'::DOUBLE))"
         selected.append(f"{value} AS {_quoted(label)}")
     return connection.from_df(_pandas().DataFrame(arrays, copy=False)).project(", ".join(selected))
+
+
+def _loses_nanoseconds(parts: Parts) -> bool:
+    """DuckDB keeps them only in a timestamp that has no zone."""
+    ticks: Any = parts.values
+    is_kept = parts.type == "datetime" and not parts.detail
+    return parts.unit == "ns" and not is_kept and bool((ticks[~parts.missing] % 1000).any())
 
 
 def _quoted(name: str) -> str:
