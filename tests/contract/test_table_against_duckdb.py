@@ -65,6 +65,7 @@ SQL_FUNCTIONS = {
     "median": "median({}::DOUBLE)",
     "sd": "stddev_samp({}::DOUBLE)",
 }
+LAZY = ("lazy frame", "relation", "dataset")
 NUMBERS = ("integer", "floating", "boolean")
 
 
@@ -80,26 +81,30 @@ class Column:
 @pytest.mark.parametrize("seed, size", [(1, 0), (2, 1), (3, 12), (4, 60), (5, 200)])
 def test_queries_and_summaries_agree_with_duckdb(live, seed, size):
     rng = random.Random(seed)
-    for flavour in flavours(live):
+    for flavour in flavours(live, LAZY if size in (0, 60) else ()):
         columns = random_table(rng, size, kinds_of(live, flavour))
         database = as_duckdb(columns)
         define(live, columns, flavour)
-        check_summary(live, database, columns, flavour)
+        if flavour not in LAZY:
+            check_summary(live, database, columns, flavour)
         for _ in range(30):
             query, sql, parameters, kinds = random_query(rng, columns)
             expected = database.execute(sql, parameters).fetchall()
             page = expected[query["offset"] :][: query["limit"]]
             result = live.call("positron_table_query", name="t", **query)
-            assert result["total_rows"] == len(expected), (flavour, query)
+            assert not result.is_error, (flavour, query, result)
+            if flavour not in LAZY or "total_rows" in result.body:
+                assert result["total_rows"] == len(expected), (flavour, query)
             rows = [list(map(from_json, row, kinds)) for row in result["rows"]]
             assert rows == [list(map(roughly, row)) for row in page], (flavour, query)
 
 
-def flavours(live):
+def flavours(live, lazy):
     if live.is_oldest:
         return live.pick(r=["data.frame", "matrix"], python=["pandas", "nullable"])
     return live.pick(
-        r=["data.frame", "tibble", "data.table"], python=["pandas", "nullable", "arrow", "polars"]
+        r=["data.frame", "tibble", "data.table"],
+        python=["pandas", "nullable", "arrow", "polars", *lazy],
     )
 
 
@@ -310,13 +315,25 @@ def series(kind, values):
     return pd.Series(values, dtype=nullable[kind])
 
 t = pd.DataFrame({name: series(kind, values) for name, kind, values in data})
-if flavour in ("arrow", "polars"):
-    import polars, pyarrow
+if flavour not in ("pandas", "nullable"):
+    import duckdb, polars, pyarrow, pyarrow.dataset
     t = pyarrow.Table.from_pandas(t).replace_schema_metadata()
-    t = polars.from_arrow(t) if flavour == "polars" else t.to_pandas(types_mapper=pd.ArrowDtype)
-if flavour == "polars":
+if flavour == "arrow":
+    t = t.to_pandas(types_mapper=pd.ArrowDtype)
+if flavour == "dataset":
+    t = pyarrow.dataset.dataset(t.to_batches(25), t.schema)
+if flavour == "relation":
+    database = duckdb.connect(config={"threads": 1})
+    database.execute(f"SET TimeZone = '{zone}'")
+    t = database.from_arrow(t).project(", ".join(
+        f"#{n}" + f"::ENUM{tuple(levels)}" * (kind == "ordered")
+        + ' AS "' + name.replace('"', '""') + '"'
+        for n, (name, kind, _) in enumerate(data, 1)
+    ))
+if flavour in ("polars", "lazy frame"):
     t = polars.DataFrame([
         column.cast(str).cast(polars.Enum(levels)) if kind == "ordered" else column
-        for column, (_, kind, _) in zip(t.get_columns(), data)
+        for column, (_, kind, _) in zip(polars.from_arrow(t).get_columns(), data)
     ])
+    t = t if flavour == "polars" else t.lazy()
 """
