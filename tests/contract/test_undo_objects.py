@@ -72,6 +72,10 @@ def test_a_model_a_chart_and_a_sparse_matrix_are_undone_in_the_same_object(live)
     assert undo(live, run)["restored"] == []
     assert live.evaluate("[fig.layout.width, pipe.memory]")["result"] == [300, "m"]
 
+    run = live.execute("fresh = linear_model.Ridge(); bag = types.SimpleNamespace()")
+    live.type("fresh.fit(X, y); bag.cache = {}")
+    assert undo(live, run)["restored"] == []
+
 
 @pytest.mark.only("kernel", "kernel-oldest", "r")
 def test_a_closures_argument_is_undone_and_a_lock_is_named(live):
@@ -83,6 +87,18 @@ def test_a_closures_argument_is_undone_and_a_lock_is_named(live):
     assert (undone["restored"], undone["unchecked"]) == (["f"], ["unused"])
     assert [left["name"] for left in undone["not_restored"]] == ["box"]
     assert live.evaluate("f()")["result"] == 1
+
+
+@pytest.mark.only("kernel", "r")
+def test_a_data_table_is_undone_with_what_shares_its_columns_even_if_unnamed(live):
+    live.type(
+        "dt <- data.table::data.table(a = c(1, 2)); column <- dt$a; aside <- data.table::copy(dt); "
+        "attach(list(clear = function() data.table::set(aside, 1L, 'a', 0)), name = 'helpers')"
+    )
+    run = live.execute("dt[1, a := 0]; clear()")
+    live.type("detach('helpers')")
+    assert undo(live, run)["restored"] == ["aside", "column", "dt"]
+    assert live.evaluate("c(dt$a, column, aside$a)")["result"] == [1, 2] * 3
 
 
 @pytest.mark.only("kernel", "kernel-oldest", "python")

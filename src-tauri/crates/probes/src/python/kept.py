@@ -14,7 +14,7 @@ from .records import Instance, Record
 from .snapshot import GONE, Difference, Held
 from .states import State, Survey, Walk, holds, is_constant
 
-LOOKING_SECONDS = 0.05
+LOOKING_SECONDS = 0.03
 OBJECTS_WEIGHED = 8000
 DESCRIBING_SECONDS = 0.02
 LARGEST_DESCRIBED = 2**19
@@ -34,6 +34,7 @@ class Kept:
     def __init__(self, difference: Difference, most_bytes: int) -> None:
         before, now = difference.before, difference.now
         self.altered, self.old_state = difference.altered, before.state
+        self.stirred = difference.stirred
         self.unchecked, self.reached = difference.unchecked, difference.reached_unchecked
         self.entries: dict[str, Entry] = {}
         self.refusals: dict[str, str] = {}
@@ -125,7 +126,10 @@ class Kept:
             else:
                 del namespace()[name]
         state, unsure = self.old_state, []
-        differing, blind = state.leading_to(state.changed()), state.leading_to(state.blind)
+        differing, blind = (
+            state.leading_to(state.changed(state.differing())),
+            state.leading_to(state.blind),
+        )
         for name, (old, _) in tried.items():
             if old and old.is_among(differing):
                 errors = [failures[key] for key in state.within([old.key]) & failures.keys()]
@@ -170,7 +174,7 @@ class Kept:
 
     def restore_objects(self, entries: list[Entry]) -> dict[int, str]:
         # What was put by since the run was computed from the run's values, and goes with them.
-        ours = self.altered | self.new_state.within(_keys(new for _, new in entries))
+        ours = self.stirred | self.new_state.within(_keys(new for _, new in entries))
         keys = self.old_state.within(_keys(old for old, _ in entries)) & ours
         records = [each for key, each in self.old_state.records.items() if key in keys]
         failures = {}
@@ -187,13 +191,16 @@ class Kept:
 
 
 def _is_annotated(record: Record) -> bool:
-    """Whether a library has only added to its object, as `summary()` does to a model's results."""
+    """Whether a library has only added notes to its object, as a model's `summary()` does."""
     if type(record) is not Instance or record.layout.is_users:
         return False
     with contextlib.suppress(Exception):
         names = record.filled_in(is_same_state)
-        # By convention, what fitting adds ends in an underscore.
-        return names is not None and not any(name.endswith("_") for name in names)
+        now = record.read_attributes()
+        return names is not None and all(
+            name.startswith("_") or record.layout.is_computed(name) or type(now[name]) is dict
+            for name in names
+        )
     return False
 
 

@@ -53,7 +53,8 @@ class Layout:
         while self.base.__base__ and not _adds_native_storage(self.base):
             self.base = self.base.__base__
         is_native = self.base is not object
-        self.is_users = bool(written)
+        # The user, not a library, decides what attributes it has.
+        self.is_users = bool(written) or kind is types.SimpleNamespace
         self.dict_reader: Any = next(
             filter(_is_reader, (each.get("__dict__") for each in members)), None
         )
@@ -85,7 +86,7 @@ class Layout:
             if name in members:
                 kind = type(members[name])
                 return hasattr(kind, "__get__") and "cache" in kind.__name__.lower()
-        return not self.is_users and "cache" in name
+        return not self.is_users and name.startswith("_") and "cache" in name
 
 
 def _is_reader(member: Any) -> bool:

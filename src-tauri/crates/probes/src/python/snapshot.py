@@ -138,8 +138,9 @@ class Difference:
     def __init__(self, before: Snapshot) -> None:
         self.before, self.now = before, user_variables()
         state, now = before.state, self.now
-        # The objects that the run changed in place.
-        self.altered = state.changed()
+        # The objects that differ at all, and those that the run did more to than read.
+        self.stirred = state.differing()
+        self.altered = state.changed(self.stirred)
         touched, blind = state.leading_to(self.altered), state.leading_to(state.blind)
         self.added = sorted(now.keys() - before.names)
         self.removed = sorted(before.names - now.keys())

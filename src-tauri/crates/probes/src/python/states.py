@@ -53,8 +53,8 @@ class State:
     def differing(self) -> set[int]:
         return {key for key, record in self.records.items() if not holds(record.is_unchanged)}
 
-    def changed(self) -> set[int]:
-        return {key for key in self.differing() if not holds(self.records[key].is_only_read)}
+    def changed(self, differing: set[int]) -> set[int]:
+        return {key for key in differing if not holds(self.records[key].is_only_read)}
 
 
 def holds(test: Callable[[], bool]) -> bool:

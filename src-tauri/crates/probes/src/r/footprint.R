@@ -3,6 +3,7 @@
 LARGEST_SAMPLE <- 500L
 # Smaller vectors are not worth telling apart.
 SHARED_BYTES <- 4096
+NODES_PER_SCOPE <- 20
 
 # Gives `bytes`, and the addresses of what was `counted`. Those in `but` are left out. Of a long
 # list it weighs a sample, and beyond `most_nodes` it goes no deeper.
@@ -28,6 +29,7 @@ footprint <- function(values, most_nodes, but = character()) {
     parts <- vector("list", length(level))
     shares <- rep.int(1, length(level))
     for (index in which(is_new & about$types %in% c("environment", "closure", "promise"))) {
+      most_nodes <- most_nodes - if (about$types[[index]] == "closure") 0 else NODES_PER_SCOPE
       found <- referents(level[index])
       parts[index] <- list(found)
       if (!is.null(attr(found, "share"))) shares[[index]] <- attr(found, "share")

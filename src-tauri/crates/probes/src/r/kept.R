@@ -1,7 +1,7 @@
 # The variables that a run touched, as it found and as it left them, and putting them back.
 
-LOOKING_AGAIN_SECONDS <- 0.05
-NODES_WEIGHED <- 12000
+LOOKING_AGAIN_SECONDS <- 0.03
+NODES_WEIGHED <- 8000
 
 # `reasons` has one for each name that cannot be undone, and "" for the others.
 keep <- function(before, difference, most_bytes) {
@@ -38,54 +38,55 @@ state_as_left <- function(names, altered) {
 
 # The limit holds for what only we hold, and again for the new values by which we see later changes.
 within_memory <- function(kept, old, new, altered, most_bytes) {
-  indices <- which(kept$reasons == "")
-  effort <- max(NODES_WEIGHED %/% max(length(indices), 1L), 100)
-  old_at <- match(kept$names, old$globals$names)
-  new_at <- match(kept$names, new$globals$names)
-  weigh <- function(values, but = character()) {
-    if (all(vapply(values, is_tiny, NA))) list(bytes = 0) else footprint(values, effort, but)
+  weigh <- function(names, most_nodes, but = NULL) {
+    new_at <- new$globals$names %in% names
+    old_at <- old$globals$names %in% names
+    as_left <- weight_of(new$globals$values[new_at], most_nodes, but)
+    copies <- join(copies_within(old, old_at), copies_within(new, new_at))
+    held <- join(values_within(old, old_at, altered), copies)
+    as_found <- weight_of(held, most_nodes, c(but, as_left$counted))
+    list(bytes = c(as_found$bytes, as_left$bytes), counted = c(as_found$counted, as_left$counted))
   }
-  as_left <- lapply(new_at[indices], function(at) weigh(new$globals$values[at[!is.na(at)]]))
-  living <- unlist(lapply(as_left, `[[`, "counted"))
-  held <- lapply(indices, function(index) {
-    copies <- join(copies_within(old, old_at[[index]]), copies_within(new, new_at[[index]]))
-    join(values_within(old, old_at[[index]], altered), copies)
-  })
-  as_found <- lapply(held, weigh, living)
-  sizes <- lapply(list(as_found, as_left), vapply, `[[`, 0, "bytes")
+  indices <- which(kept$reasons == "")
+  together <- weigh(kept$names[indices], NODES_WEIGHED)$bytes
+  if (all(together <= most_bytes)) return(replace(kept, "bytes", list(together)))
+
+  effort <- max(NODES_WEIGHED %/% length(indices), 300)
+  weights <- lapply(kept$names[indices], weigh, effort)
   counted <- character()
-  for (rank in order(pmax(sizes[[1L]], sizes[[2L]]))) {
-    weight <- as_found[[rank]]
-    if (any(weight$counted %in% counted)) weight <- weigh(held[[rank]], c(living, counted))
-    total <- kept$bytes + c(weight$bytes, sizes[[2L]][[rank]])
-    if (all(total <= most_bytes)) {
-      kept$bytes <- total
+  for (rank in order(vapply(weights, function(weight) max(weight$bytes), 0))) {
+    index <- indices[[rank]]
+    weight <- weights[[rank]]
+    if (any(weight$counted %in% counted)) weight <- weigh(kept$names[[index]], effort, counted)
+    if (all(kept$bytes + weight$bytes <= most_bytes)) {
+      kept$bytes <- kept$bytes + weight$bytes
       counted <- c(counted, weight$counted)
     } else {
-      kept$reasons[[indices[[rank]]]] <- "It is too large for checkpoint_memory_mb."
+      kept$reasons[[index]] <- "It is too large for checkpoint_memory_mb."
     }
   }
   kept
 }
 
-is_tiny <- function(x) {
-  typeof(x) %in% c("logical", "integer", "double") && is.null(attributes(x)) && length(x) < 100L
+weight_of <- function(values, most_nodes, but) {
+  is_tiny <- function(x) {
+    typeof(x) %in% c("logical", "integer", "double") && is.null(attributes(x)) && length(x) < 100L
+  }
+  if (all(vapply(values, is_tiny, NA))) list(bytes = 0) else footprint(values, most_nodes, but)
 }
 
 bindings_within <- function(state, at) {
-  children <- state$globals$children[[at]]
+  children <- unlist(state$globals$children[at])
   if (length(children)) lapply(state$scopes[scopes_within(state, children)], `[[`, "bindings")
 }
 
-# A variable's value, and the old values in those of its environments that were `altered`.
+# These variables' values, and the old values in those of their environments that were `altered`.
 values_within <- function(state, at, altered) {
-  if (is.na(at)) return(list())
   all <- bindings_within(state, at)
   join(state$globals$values[at], lapply(all[names(all) %in% altered], `[[`, "values"))
 }
 
 copies_within <- function(state, at) {
-  if (is.na(at)) return(list())
   copies <- items_among(lapply(bindings_within(state, at), `[[`, "copies"))
   copies <- c(state$globals$copies[at], copies)
   lapply(copies[lengths(copies) > 0L], `[[`, "value")

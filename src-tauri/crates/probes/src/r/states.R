@@ -15,12 +15,17 @@ MOST_BINDINGS <- 6000L
 # A garbage collection that falls due is the session's cost, and must not cost it its undo.
 cpu_seconds <- function() sum(unclass(proc.time())[1:2]) - sum(gc.time()[1:2])
 
+# What may still be copied.
+new_purse <- function(mib, nodes) list2env(list(bytes = mib * 2^20, nodes = nodes))
+
 new_survey <- function(seconds, is_at_risk) {
   list2env(list(
     deadline = cpu_seconds() + seconds, nodes = REACHED_NODES, is_at_risk = is_at_risk,
-    # The run may yet load data.table, so a little is copied in any case.
-    table_bytes = 64 * 2^20, other_bytes = if (is_at_risk) 32 * 2^20 else 2^20,
-    copied_nodes = if (is_at_risk) 5000 else 300,
+    purses = list(
+      tables = new_purse(64, 3000), bystanders = new_purse(2, 150),
+      # The run may yet load data.table, so a little is copied in any case.
+      others = if (is_at_risk) new_purse(32, 2000) else new_purse(1, 300)
+    ),
     # The vectors that the code can write into, and the copies of values, by address.
     writable = character(), writable_sizes = numeric(), copies = new.env(),
     found = new.env(), scopes = new.env(), functions = list(), methods = list(),
@@ -43,22 +48,26 @@ examine <- function(bindings, survey, is_reached, is_global, is_skipped = FALSE)
   if (is_reached) survey[[kind]] <- c(survey[[kind]], found$functions)
 
   at_risk <- if (is_global) VECTOR_TYPES else "list"
-  is_wanted <- logical(length(values))
-  if (is_reached) is_wanted <- found$has_table | vapply(values, typeof, "") %in% at_risk
-  if (survey$is_at_risk) is_wanted <- with_sharers(is_wanted, found, survey)
+  is_writable <- logical(length(values))
+  if (is_reached) is_writable <- found$has_table | vapply(values, typeof, "") %in% at_risk
+  if (survey$is_at_risk) is_writable <- with_sharers(is_writable, found, survey)
+  # A function that we have not read may write into any data.table.
+  is_exposed <- is_writable | found$has_table
   copies <- vector("list", length(values))
-  for (index in if (any(is_wanted)) which(is_wanted)[order(found$bytes[is_wanted])]) {
-    about <- slice(found[c("bytes", "nodes", "has_table", "is_cut")], index)
-    copy <- copy_within(values[[index]], about, survey)
+  for (index in if (any(is_exposed)) which(is_exposed)[order(found$bytes[is_exposed])]) {
+    about <- slice(found[c("bytes", "nodes", "is_cut")], index)
+    purse <- if (found$has_table[[index]]) "tables" else "others"
+    if (!is_writable[[index]]) purse <- "bystanders"
+    copy <- copy_within(values[[index]], about, survey$purses[[purse]], survey$copies)
     if (!is.null(copy)) copies[[index]] <- copy
-    is_wanted[[index]] <- !isTRUE(copy$is_whole)
+    is_exposed[[index]] <- !isTRUE(copy$is_whole)
   }
   children <- vector("list", length(values))
   owners <- unique(found$scope_owners)
   if (length(owners)) {
     children[owners] <- split.default(found$scope_keys, match(found$scope_owners, owners))
   }
-  findings <- list(children = children, copies = copies, is_exposed = is_wanted)
+  findings <- list(children = children, copies = copies, is_exposed = is_exposed)
   c(bindings, findings, found[c("is_opaque", "is_cut")])
 }
 
@@ -75,19 +84,18 @@ with_sharers <- function(is_wanted, found, survey) {
 
 # An environment, so that two names for one data.table stay one table when they are restored.
 # Of a table that is too large it holds an outline, which shares the long vectors.
-copy_within <- function(x, about, survey) {
+copy_within <- function(x, about, purse, copies) {
   if (about$is_cut || !typeof(x) %in% VECTOR_TYPES) return(NULL)
   key <- addresses(list(x))
-  if (is.null(survey$copies[[key]]) && about$nodes <= survey$copied_nodes) {
-    purse <- if (about$has_table) "table_bytes" else "other_bytes"
-    is_whole <- about$bytes <= survey[[purse]]
+  if (is.null(copies[[key]]) && about$nodes <= purse$nodes) {
+    is_whole <- about$bytes <= purse$bytes
     if (!is_whole && !"data.frame" %in% oldClass(x)) return(NULL)
-    if (is_whole) survey[[purse]] <- survey[[purse]] - about$bytes
-    survey$copied_nodes <- survey$copied_nodes - about$nodes
+    if (is_whole) purse$bytes <- purse$bytes - about$bytes
+    purse$nodes <- purse$nodes - about$nodes
     value <- copy_of(x, if (is_whole) Inf else 0)
-    survey$copies[[key]] <- list2env(list(value = value, is_whole = is_whole))
+    copies[[key]] <- list2env(list(value = value, is_whole = is_whole))
   }
-  survey$copies[[key]]
+  copies[[key]]
 }
 
 binding_count <- function(scope) length(if (is.object(scope)) bound_names(scope) else scope)
