@@ -168,6 +168,12 @@ def test_nested_columns_of_polars_and_arrow_are_shown_and_not_compared(live):
         assert "`l` holds nested" in query(live, name, group_by="l").message
 
 
+@with_arrow
+def test_a_date_that_python_cannot_hold_is_shown(live):
+    live.type("import polars as pl; t = pl.Series([10**8], dtype=pl.Date)")
+    assert query(live, "t")["rows"] == [["+275760-09-13"]]
+
+
 @everywhere
 def test_a_table_is_found_in_a_dict_a_list_or_an_attribute(live):
     live.type(

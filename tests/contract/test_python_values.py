@@ -23,6 +23,7 @@ EXACT_IN_ARROW = {
     "pl.Series([1], dtype=pl.Datetime('ns', 'Asia/Tokyo'))": [
         "1970-01-01T09:00:00.000000001+09:00"
     ],
+    "pl.Series([{}, None])": [{}, None],
     "pl.Series([2**100], dtype=pl.Int128)": [str(2**100)],
     "pa.table({'d': [Decimal('1.5'), None], 'l': [[1], []]})": {"d": [1.5, None], "l": [[1], []]},
 }

@@ -65,6 +65,10 @@ class Scale(NamedTuple):
             self.cell(number) if self.kind not in ("integer", "floating") else self.figure(number)
         )
 
+    def in_steps(self, operand: Any) -> Any:
+        number: Any = _exact_operand(operand)
+        return number / (Fraction(self.step) if isinstance(number, Fraction) else self.step)
+
     def whole_test(
         self, test: str, operands: list[Any], low: int, high: int
     ) -> tuple[str, list[int]]:
@@ -72,7 +76,7 @@ class Scale(NamedTuple):
 
         Libraries would compare a mixed pair as floats, which cannot tell large integers apart.
         """
-        steps = [_bounded(exact_operand(operand)) / Fraction(self.step) for operand in operands]
+        steps = [_bounded(_exact_operand(operand)) / Fraction(self.step) for operand in operands]
         if test in ("in", "not_in"):
             return test, [int(step) for step in steps if low <= step <= high and step == int(step)]
         if not low <= steps[0] <= high:
@@ -106,7 +110,7 @@ def float_operands(operands: list[Any], size: int) -> list[float]:
     return [narrowed(float(operand), FLOAT_CODES.get(size, "d")) for operand in operands]
 
 
-def exact_operand(operand: Any) -> Decimal | Fraction:
+def _exact_operand(operand: Any) -> Decimal | Fraction:
     return Fraction(operand) if "/" in str(operand) else Decimal(operand)
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from . import Failure
 from .table import COMPARISONS, MOST_LEVELS, Library, Values, level_facts, level_rank
-from .table_scale import MOST_DIGITS, Scale, exact, exact_operand, float_operands
+from .table_scale import MOST_DIGITS, Scale, exact, float_operands
 from .values import cell
 
 np = Library("numpy")
@@ -46,7 +46,7 @@ class Vector(Values):
         numbers = self.numbers()
         kind = numbers.dtype.kind
         if kind == "O":
-            wanted = [exact_operand(operand) / self.scale.step for operand in operands]
+            wanted = [self.scale.in_steps(operand) for operand in operands]
             if test in COMPARISONS:
                 return COMPARISONS[test](numbers, wanted[0])
             return flags(map(set(wanted).__contains__, numbers)) == (test == "in")

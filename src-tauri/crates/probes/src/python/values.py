@@ -185,7 +185,7 @@ def polars_items(series: Any) -> Iterable[Any]:
     if dtype.is_float() and dtype != pl.Float64:
         code = "f" if dtype == pl.Float32 else "e"
         return (None if number is None else shortest_float(number, code) for number in series)
-    if dtype == pl.Struct:
+    if dtype == pl.Struct and dtype.fields:
         names = series.struct.fields
         fields = zip(*(polars_items(series.struct.field(name)) for name in names))
         rows = zip(series.is_null(), fields)
