@@ -36,9 +36,9 @@ def in_the_app(folder):
     with App(folder) as app, ThreadPoolExecutor() as threads:
         app.start("--kernel", "python")
         wait_for(lambda: not app.call("positron_execute", code="1").is_error, "the kernel")
-        run = threads.submit(app.call, "positron_execute", code=CODE)
+        run = threads.submit(app.call, "positron_execute", code=CODE, on_timeout="continue")
         wait = longest_wait(lambda: app.call("positron_console_history", max_entries=1), run.done)
-        assert run.result()["stdout"].endswith("x end\n")
+        assert run.result()["stdout"].endswith("x end\n"), run.result()["status"]
         report_on("app", app.process.pid, wait)
 
 

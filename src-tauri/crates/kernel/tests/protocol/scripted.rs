@@ -55,7 +55,7 @@ impl ScriptedKernel {
         let mut attached = std::pin::pin!(attaching.attach(&file));
         loop {
             tokio::select! {
-                session = &mut attached => break session.unwrap(),
+                session = &mut attached => break drop(session.unwrap()),
                 request = kernel.shell.read() => kernel.answer(&request.unwrap()).await,
             }
         }
