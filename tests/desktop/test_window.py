@@ -1,4 +1,3 @@
-import re
 import shlex
 import subprocess
 import sys
@@ -198,9 +197,10 @@ def test_activity_shows_shapes_and_state_and_undoes_both(page, tray):
 def test_activity_frees_what_an_undo_holds(page, tray):
     make = "import numpy as np, weakref; big = np.ones(50 << 17); watch = weakref.ref(big)"
     tray.call("positron_evaluate", code=make)
-    assert read_result(execute(tray, "del big"))["undoable"]
+    held_mb = read_result(execute(tray, "del big"))["held_mb"]
+    assert held_mb >= 50
     open_call(page, "del big")
-    wait_for(lambda: re.search(r"Undo holds\s+5\d MB", page.text(".details dl")), "the memory")
+    page.shows(f"{held_mb} MB", within=".details dl")
     assert tray.call("positron_evaluate", code="watch() is None")["result"] is False
 
     page.press("Free Memory and Lose Undo")
