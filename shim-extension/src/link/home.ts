@@ -1,4 +1,4 @@
-// Finds the app's files, by the same rule as the link crate's home.rs.
+// Finds the app's files, by the same rule as the os crate's home.rs.
 
 import * as fs from "node:fs";
 import * as os from "node:os";

@@ -115,12 +115,3 @@ impl App for Hub {
         reply.await.map_err(|_| session::Error::failed("The command met a fault in the app."))?
     }
 }
-
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    }
-}

@@ -55,8 +55,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn shown_code_hides_nothing_and_loses_nothing(
             characters in prop::collection::vec(any::<char>().prop_filter("", |c| *c != '<'), 0..60)

@@ -151,14 +151,8 @@ pub fn too_long() -> Error {
 #[cfg(test)]
 pub mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
-
-    pub fn seeded() -> ProptestConfig {
-        let (rng_seed, failure_persistence) = (RngSeed::Fixed(1), None);
-        ProptestConfig { rng_seed, failure_persistence, ..ProptestConfig::default() }
-    }
 
     pub fn any_json() -> impl Strategy<Value = Value> {
         let text = "[a\"\\\\\r\n\u{0}\u{2028}é😀]{0,12}";
@@ -177,8 +171,6 @@ pub mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
-
         #[test]
         fn an_answer_is_one_line_that_reads_back_unchanged(id: u64, result in any_json()) {
             let line = answer(&id.into(), Ok(&result));

@@ -302,11 +302,9 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::message::tests::{any_json, seeded};
+    use crate::message::tests::any_json;
 
     proptest! {
-        #![proptest_config(seeded())]
-
         #[test]
         fn calls_arrive_whole_and_in_order_among_noise_however_the_stream_is_cut(
             lines in prop::collection::vec((any_json(), prop::collection::vec(0x80..=0xFF_u8, 0..9)), 0..6),

@@ -83,8 +83,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn any_body_fits_and_says_if_it_was_cut(value in any_json(), budget in 900..4000usize) {
             let body = json!({"status": "success", "result": value});

@@ -143,7 +143,7 @@ impl AccessCheck<'_> {
         if self.call.settings.access == Access::ReadOnly {
             return Err(self.read_only());
         }
-        let Proposal { subject, code, target } = proposal?;
+        let Proposal { subject, code, permit } = proposal?;
         if self.call.settings.mask_secrets && code.contains(MASK) {
             return Err(Error::invalid_argument(format!(
                 "This holds `{MASK}`, which we show in place of a secret, and would put it in the \
@@ -155,7 +155,7 @@ impl AccessCheck<'_> {
             Action { client: self.call.client.clone(), tool: self.tool.into(), subject, code };
         match self.supervisor.permit(action, &self.call.client_gone).await {
             Err(error) if error.code == ErrorCode::ReadOnly => Err(self.read_only()),
-            permitted => permitted.and(self.call.check_client()).map(|()| target),
+            permitted => permitted.and(self.call.check_client()).map(|()| permit),
         }
     }
 

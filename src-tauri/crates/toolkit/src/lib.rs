@@ -22,15 +22,5 @@ pub use recorder::Recorder;
 pub use schema::{Schema, default};
 pub use secrets::{NamedValue, is_secret_column};
 pub use text::HeadTail;
-pub use tool::{Answer, Changes, Context, Note, Proposal, Reads, Tool};
+pub use tool::{Answer, Changes, Context, Note, Proposal, Reads};
 pub use toolset::{Listing, Toolset, typed};
-
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        cases: 64,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    }
-}

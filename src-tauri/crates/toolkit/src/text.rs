@@ -145,8 +145,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn a_cut_keeps_both_ends_and_counts_the_rest(
             pieces in prop::collection::vec("[aé😀]{0,30}", 0..12),

@@ -12,28 +12,26 @@ use session::{Image, Outcome, Result, Subject};
 
 use crate::{Call, NamedValue};
 
-pub trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
+/// Needs no permission. Codex runs it unasked, so it never runs code that the agent supplied.
+pub trait Reads<C>: DeserializeOwned + JsonSchema + Send {
     const NAME: &str;
     type Output: Serialize;
-}
 
-/// Needs no permission. Codex runs it unasked, so it never runs code that the agent supplied.
-pub trait Reads<C>: Tool {
     fn run(self, call: &C) -> impl Future<Output = Result<Answer<Self::Output>>> + Send;
 }
 
 /// The dispatcher calls `run` only once the access mode, or the user, has allowed the proposal.
-pub trait Changes<C>: Tool {
-    /// Carries what the user was shown over to `run`.
-    type Target: Send;
+pub trait Changes<C: Context>: DeserializeOwned + JsonSchema + Send {
+    const NAME: &str;
+    type Output: Serialize;
 
     /// Changes nothing.
-    fn propose(&self, call: &C) -> impl Future<Output = Result<Proposal<Self::Target>>> + Send;
+    fn propose(&self, call: &C) -> impl Future<Output = Result<Proposal<C::Permit>>> + Send;
 
     fn run(
         self,
         call: &C,
-        target: Self::Target,
+        permit: C::Permit,
     ) -> impl Future<Output = Result<Answer<Self::Output>>> + Send;
 }
 
@@ -41,13 +39,15 @@ pub struct Proposal<T> {
     pub subject: Subject,
     /// Exactly the code that will run, or a sentence on what the tool will do.
     pub code: String,
-    pub target: T,
+    pub permit: T,
 }
 
 /// What the tools of one toolset are handed: the call, and what else they need.
 pub trait Context: Deref<Target = Call> + Send + Sync + 'static {
     /// Shared by all calls.
     type State: Clone + Send + Sync;
+    /// Carries what the user was shown from `propose` to `run`.
+    type Permit: Send;
     /// Every tool takes these besides its own.
     type Arguments: DeserializeOwned + JsonSchema;
 

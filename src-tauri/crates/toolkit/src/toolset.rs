@@ -4,6 +4,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 use rmcp::model::ToolAnnotations;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -75,11 +76,11 @@ impl<C: Context> Toolset<C> {
 
     pub fn changes<T: Changes<C>>(self) -> Self {
         let hints = ToolAnnotations::new().read_only(false).destructive(true).idempotent(false);
-        self.add::<T>(hints.open_world(true), |call, arguments, access| {
+        self.add::<T>(T::NAME, hints.open_world(true), |call, arguments, access| {
             Box::pin(async move {
                 let tool: T = typed(arguments)?;
-                let target = access.permit(tool.propose(call).await).await?;
-                tool.run(call, target).await.map(untyped)
+                let permit = access.permit(tool.propose(call).await).await?;
+                tool.run(call, permit).await.map(untyped)
             })
         })
     }
@@ -95,15 +96,20 @@ impl<C: Context> Toolset<C> {
     }
 
     fn unasked<T: Reads<C>>(self, hints: ToolAnnotations) -> Self {
-        self.add::<T>(hints.open_world(false), |call, arguments, _| {
+        self.add::<T>(T::NAME, hints.open_world(false), |call, arguments, _| {
             Box::pin(async move { typed::<T>(arguments)?.run(call).await.map(untyped) })
         })
     }
 
-    fn add<T: crate::Tool>(mut self, hints: ToolAnnotations, run: Run<C>) -> Self {
+    fn add<T: JsonSchema>(
+        mut self,
+        name: &'static str,
+        hints: ToolAnnotations,
+        run: Run<C>,
+    ) -> Self {
         let schema = Schema::of::<T>().and::<C::Arguments>();
-        self.listing.tools.push(schema.tool(T::NAME).annotate(hints));
-        self.handlers.push(Handler { name: T::NAME, schema, run });
+        self.listing.tools.push(schema.tool(name).annotate(hints));
+        self.handlers.push(Handler { name, schema, run });
         self
     }
 }

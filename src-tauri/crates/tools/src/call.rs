@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use session::{Access, Error, ErrorCode, Result, Route, Router, Session, Subject};
@@ -12,7 +13,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use toolkit::{Call, Context, Proposal};
 
-use crate::run::{Run, Runs};
+use crate::run::{Ending, Limit, Mode, Run, Runs};
 use crate::turn::{Turn, Turns, interrupt_at};
 
 /// What all calls share.
@@ -44,7 +45,7 @@ pub struct SessionChoice {
 }
 
 /// The session that the user was shown, and its generation then.
-pub struct Target {
+pub struct Permit {
     pub session: Arc<dyn Session>,
     generation: u64,
 }
@@ -52,6 +53,7 @@ pub struct Target {
 impl Context for SessionCall {
     type State = LiveSessions;
     type Arguments = SessionChoice;
+    type Permit = Permit;
 
     fn new(live: LiveSessions, call: Arc<Call>, choice: SessionChoice) -> Self {
         Self { live, call, session_id: choice.session_id }
@@ -124,7 +126,7 @@ impl SessionCall {
         &self,
         session: Arc<dyn Session>,
         code: String,
-    ) -> Result<Proposal<Target>> {
+    ) -> Result<Proposal<Permit>> {
         if self.settings.access == Access::Ask {
             // Nobody should be asked about code that would then be refused.
             drop(self.live.turns.take(&*session).await?);
@@ -132,9 +134,9 @@ impl SessionCall {
         Ok(proposal(session, code))
     }
 
-    pub(crate) async fn take_turn(&self, target: &Target) -> Result<Turn> {
-        let turn = self.live.turns.take(&*target.session).await?;
-        if turn.session.generation != target.generation {
+    pub(crate) async fn take_turn(&self, permit: &Permit) -> Result<Turn> {
+        let turn = self.live.turns.take(&*permit.session).await?;
+        if turn.session.generation != permit.generation {
             return Err(Error::new(
                 ErrorCode::SessionEnded,
                 "The session restarted and lost its state, so the code was not run. \
@@ -143,10 +145,30 @@ impl SessionCall {
         }
         Ok(turn)
     }
+
+    /// Starts a run that holds `turn` until `work` ends, and waits for it as long as this call may.
+    pub(crate) async fn run<F: Future<Output = Result<Ending>> + Send + 'static>(
+        &self,
+        turn: Turn,
+        mode: Mode,
+        limit: Limit,
+        work: impl FnOnce(Arc<Run>) -> F,
+    ) -> Result<Arc<Run>> {
+        self.check_client()?;
+        let run = Run::new(self, turn.session.clone(), mode, limit, self.live.runs.output_folder());
+        let (runs, driven, work) = (self.live.runs.clone(), run.clone(), work(run.clone()));
+        runs.add(run.clone());
+        tokio::spawn(async move {
+            driven.drive(work.inspect(|_| drop(turn))).await;
+            runs.drop_oldest();
+        });
+        run.wait_for_caller(self).await;
+        Ok(run)
+    }
 }
 
-pub fn proposal(session: Arc<dyn Session>, code: String) -> Proposal<Target> {
+pub fn proposal(session: Arc<dyn Session>, code: String) -> Proposal<Permit> {
     let shown = session.info();
-    let target = Target { session, generation: shown.generation };
-    Proposal { subject: Subject::Session(shown.into()), code, target }
+    let permit = Permit { session, generation: shown.generation };
+    Proposal { subject: Subject::Session(shown.into()), code, permit }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use session::{Error, OnTimeout, Result};
 use toolkit::Proposal;
 
-use crate::call::{SessionCall, Target};
+use crate::call::{Permit, SessionCall};
 use crate::run::Limit;
 
 #[derive(Deserialize, JsonSchema)]
@@ -20,7 +20,7 @@ pub struct Code {
 }
 
 impl Code {
-    pub async fn propose(&self, call: &SessionCall) -> Result<Proposal<Target>> {
+    pub async fn propose(&self, call: &SessionCall) -> Result<Proposal<Permit>> {
         if self.code.trim().is_empty() {
             return Err(Error::invalid_argument(
                 "`code` holds only white space. Give code to run.",

@@ -67,16 +67,6 @@ impl LiveSessions {
 }
 
 #[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        cases: 64,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    }
-}
-
-#[cfg(test)]
 mod tests {
     use super::*;
 

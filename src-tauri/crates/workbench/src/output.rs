@@ -187,13 +187,10 @@ impl Scrollback for Unread {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
-
         #[test]
         fn a_reply_fits_and_what_it_omits_is_in_the_file(
             pieces in prop::collection::vec(("[aé🙂\n]{1,3}", 0..900usize), 0..8),

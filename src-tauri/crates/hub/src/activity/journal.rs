@@ -89,8 +89,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn a_file_torn_anywhere_loses_only_the_torn_line(
             clients in prop::collection::vec("(?s).{0,12}", 1..5),

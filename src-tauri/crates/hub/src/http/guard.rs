@@ -124,8 +124,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn a_loopback_name_passes_with_a_port_and_with_nothing_else(
             name in prop::sample::select(&LOOPBACK_NAMES[..]),

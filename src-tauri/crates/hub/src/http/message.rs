@@ -125,8 +125,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn a_whole_call_passes_and_any_part_of_it_is_a_parse_error(
             value in any_json(),

@@ -7,7 +7,6 @@ mod shell;
 mod token;
 
 use os::Home;
-use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
 fn scratch_home() -> (TempDir, Home) {
@@ -15,8 +14,4 @@ fn scratch_home() -> (TempDir, Home) {
     let home = Home::at(folder.path().join("home"));
     os::create_private_folder(home.folder()).unwrap();
     (folder, home)
-}
-
-fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }

@@ -4,7 +4,7 @@ use positron_codex_setup::settings::{self, Loaded};
 use proptest::prelude::*;
 use session::{Access, OnTimeout, Result, Settings};
 
-use crate::{scratch_home, seeded};
+use crate::scratch_home;
 
 const PLAIN: &str = "port = 40000\naccess = \"read-only\"\non_timeout = \"continue\"\n\
                      auto_start = false\n";
@@ -208,7 +208,7 @@ fn any_change() -> impl Strategy<Value = (&'static str, String)> {
 }
 
 proptest! {
-    #![proptest_config(seeded(48))]
+    #![proptest_config(ProptestConfig::with_cases(48))]
 
     #[test]
     fn each_change_reads_back_and_touches_nothing_else(
@@ -231,7 +231,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(seeded(600))]
+    #![proptest_config(ProptestConfig::with_cases(600))]
 
     #[test]
     fn damage_elsewhere_in_the_file_never_widens_access(

@@ -3,10 +3,8 @@ use std::process::Command;
 use positron_codex_setup::Shell;
 use proptest::prelude::*;
 
-use crate::seeded;
-
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(ProptestConfig::with_cases(60))]
 
     #[test]
     fn a_real_shell_gets_back_exactly_the_words_that_were_quoted(

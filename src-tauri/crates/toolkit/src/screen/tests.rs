@@ -76,8 +76,6 @@ fn a_clear_that_waits_leaves_the_last_frame() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
-
     #[test]
     fn plain_text_is_kept_exactly_however_it_is_split_and_read(
         writes in prop::collection::vec(("[a é😀\t\n]{0,12}", any::<bool>()), 0..20),

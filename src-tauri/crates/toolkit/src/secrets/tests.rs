@@ -118,8 +118,6 @@ fn a_column_is_secret_only_beyond_doubt() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
-
     #[test]
     fn a_mask_of_one_byte_never_lengthens_any_text(
         text in r#"(password|token|://|sk-|[a-zA-Z0-9é😀…]{1,9}|[ "'=:@\n\\]){0,40}"#,

@@ -6,6 +6,7 @@ mod spool;
 mod transcript;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -13,8 +14,8 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 use session::{
-    Changes, Error, ErrorCode, Image, OnTimeout, Returns, RunEvent, RunOutcome, SessionInfo,
-    Shapes, Source,
+    Changes, Error, ErrorCode, Image, OnTimeout, Result, Returns, RunEvent, RunOutcome,
+    SessionInfo, Shapes, Source,
 };
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
@@ -55,6 +56,7 @@ pub struct Limit {
     pub on_timeout: OnTimeout,
 }
 
+#[derive(Default)]
 pub struct State {
     started: bool,
     transcript: Transcript,
@@ -96,32 +98,16 @@ pub struct Ending {
 }
 
 impl Run {
-    /// Starts `work`, which feeds the run its events and ends with what it changed.
-    pub fn start<F: Future<Output = Ending> + Send + 'static>(
+    pub fn new(
         call: &Call,
-        runs: Arc<Runs>,
         session: SessionInfo,
         mode: Mode,
         limit: Limit,
-        work: impl FnOnce(Arc<Self>) -> F,
+        folder: &Path,
     ) -> Arc<Self> {
-        let state = State {
-            started: false,
-            transcript: Transcript::new(runs.output_folder()),
-            value: Value::Null,
-            text: String::new(),
-            cut_at_source: false,
-            returns: Returns::Both,
-            caveat: None,
-            pane_plot: None,
-            foreground_changed: false,
-            lost_contact: None,
-            was_reloaded: false,
-            outcome: None,
-            was_interrupted: false,
-            ending: None,
-        };
-        let run = Arc::new(Self {
+        call.recorder.update(|entry| entry.detail.interruptible = true);
+        let state = State { transcript: Transcript::new(folder), ..State::default() };
+        Arc::new(Self {
             id: call.recorder.id(),
             session,
             mode,
@@ -131,14 +117,11 @@ impl Run {
             began: Instant::now(),
             recorder: call.detach(),
             state: watch::Sender::new(state),
-        });
-        call.recorder.update(|entry| entry.detail.interruptible = true);
-        runs.add(run.clone());
-        tokio::spawn(run.clone().drive(work(run.clone()), runs));
-        run
+        })
     }
 
-    async fn drive(self: Arc<Self>, work: impl Future<Output = Ending>, runs: Arc<Runs>) {
+    /// `work` feeds the run its events, and ends with what it changed.
+    pub async fn drive(&self, work: impl Future<Output = Result<Ending>>) {
         let mut work = std::pin::pin!(work);
         let ending = tokio::select! {
             ending = &mut work => ending,
@@ -147,6 +130,7 @@ impl Run {
                 work.await
             }
         };
+        let ending = ending.inspect_err(|error| self.fail(error.clone())).unwrap_or_default();
         let (failure, plot) = {
             let state = self.state.borrow();
             (
@@ -163,7 +147,10 @@ impl Run {
             entry.detail.held_mb = ending.held_mb;
         });
         self.update(|state| state.ending = Some(ending));
-        runs.drop_oldest();
+    }
+
+    pub fn fail(&self, error: Error) {
+        self.take(RunEvent::Finished { outcome: RunOutcome::Failed { error } });
     }
 
     pub fn take(&self, mut event: RunEvent) {

@@ -46,6 +46,12 @@ pub struct Page<'a> {
     pub next_offset: usize,
 }
 
+impl Default for Transcript {
+    fn default() -> Self {
+        Self::new(Path::new(""))
+    }
+}
+
 impl Transcript {
     pub fn new(folder: &Path) -> Self {
         Self(Screen::new(Log::new(folder, 0)))
@@ -253,8 +259,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn pages_read_during_a_run_add_up_to_what_was_written(
             writes in prop::collection::vec((0..3usize, "[aé😀\n]{0,30}", any::<bool>()), 0..30),

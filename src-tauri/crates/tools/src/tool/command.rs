@@ -2,9 +2,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use session::{Outcome, Result};
-use toolkit::{Answer, Changes, Proposal, Tool};
+use toolkit::{Answer, Changes, Proposal};
 
-use crate::call::{SessionCall, Target, proposal};
+use crate::call::{Permit, SessionCall, proposal};
 
 /// Runs one of the IDE commands that positron_context lists under `commands`.
 #[derive(Deserialize, JsonSchema)]
@@ -24,21 +24,17 @@ pub struct Done {
     result: Value,
 }
 
-impl Tool for IdeCommand {
+impl Changes<SessionCall> for IdeCommand {
     const NAME: &str = "positron_command";
     type Output = Done;
-}
 
-impl Changes<SessionCall> for IdeCommand {
-    type Target = Target;
-
-    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Target>> {
+    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Permit>> {
         Ok(proposal(call.session_to_change().await?, format!("{} {}", self.id, json!(self.args))))
     }
 
-    async fn run(self, call: &SessionCall, target: Target) -> Result<Answer<Done>> {
+    async fn run(self, call: &SessionCall, permit: Permit) -> Result<Answer<Done>> {
         let Self { id, args } = self;
-        let result = call.within_timeout(|_| target.session.ide_command(&id, &args)).await?;
+        let result = call.within_timeout(|_| permit.session.ide_command(&id, &args)).await?;
         Ok(Answer { outcome: Some(Outcome::Success), ..Done { success: true, id, result }.into() })
     }
 }

@@ -5,7 +5,7 @@ use session::{CodeError, HistoryEntry, MAX_HISTORY_ENTRIES, Result};
 use toolkit::budget::{fit, size};
 use toolkit::screen;
 use toolkit::text::{cut_middle, has_cut, strip_ansi};
-use toolkit::{Answer, Reads, Tool, default};
+use toolkit::{Answer, Reads, default};
 
 use crate::call::SessionCall;
 
@@ -34,12 +34,10 @@ pub struct History {
     note: Option<String>,
 }
 
-impl Tool for ConsoleHistory {
+impl Reads<SessionCall> for ConsoleHistory {
     const NAME: &str = "positron_console_history";
     type Output = History;
-}
 
-impl Reads<SessionCall> for ConsoleHistory {
     async fn run(self, call: &SessionCall) -> Result<Answer<History>> {
         let Self { max_entries, search, errors_only } = self;
         let session = call.session().await?;

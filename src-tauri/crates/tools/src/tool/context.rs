@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use session::{IdePart, Result, Session};
 use toolkit::budget::size;
-use toolkit::{Answer, Reads, Tool};
+use toolkit::{Answer, Reads};
 
 use crate::call::SessionCall;
 
@@ -39,12 +39,10 @@ pub struct Parts {
     note: Option<&'static str>,
 }
 
-impl Tool for IdeContext {
+impl Reads<SessionCall> for IdeContext {
     const NAME: &str = "positron_context";
     type Output = Parts;
-}
 
-impl Reads<SessionCall> for IdeContext {
     async fn run(mut self, call: &SessionCall) -> Result<Answer<Parts>> {
         if self.include.is_empty() {
             self.include =

@@ -10,9 +10,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use session::{Error, Result};
 use toolkit::text::cut_middle;
-use toolkit::{Answer, Changes, Proposal, Tool};
+use toolkit::{Answer, Changes, Proposal};
 
-use crate::call::{SessionCall, Target};
+use crate::call::{Permit, SessionCall};
 use crate::turn::interrupt_at;
 
 /// When the files of a caller that has died are removed.
@@ -33,29 +33,25 @@ pub struct Written {
     notes: String,
 }
 
-impl Tool for CopyObjects {
+impl Changes<SessionCall> for CopyObjects {
     const NAME: &str = "copy_objects";
     type Output = Written;
-}
 
-impl Changes<SessionCall> for CopyObjects {
-    type Target = Target;
-
-    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Target>> {
+    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Permit>> {
         let shown =
             format!("# Copy to the agent's workbench, changing nothing here: {:?}", self.names);
         call.propose_turn(call.session_to_change().await?, shown).await
     }
 
-    async fn run(self, call: &SessionCall, source: Target) -> Result<Answer<Written>> {
-        let _turn = call.take_turn(&source).await?;
+    async fn run(self, call: &SessionCall, permit: Permit) -> Result<Answer<Written>> {
+        let _turn = call.take_turn(&permit).await?;
         let folder = tempfile::TempDir::with_prefix_in("copies-", call.live.runs.output_folder())
             .map_err(|error| {
             Error::failed(format!("No folder could be made for copies: {error}."))
         })?;
         let path = folder.path();
         let write = |cancel| async move {
-            transfer::write(&*source.session, &self.names, self.target, path, &cancel).await
+            transfer::write(&*permit.session, &self.names, self.target, path, &cancel).await
         };
         let notes = interrupt_at(call.deadline, call.client_gone.child_token(), write).await?;
 

@@ -5,10 +5,10 @@ use serde::Deserialize;
 use session::{
     Error, ErrorCode, OnTimeout, Result, Returns, RunEvent, RunOutcome, Session, Stream,
 };
-use toolkit::{Answer, Changes, Proposal, Tool};
+use toolkit::{Answer, Changes, Proposal};
 
 use super::variables::INVALID_TEXT;
-use crate::call::{SessionCall, Target};
+use crate::call::{Permit, SessionCall};
 use crate::code::Code;
 use crate::run::{Ending, Mode, Report, Run};
 
@@ -24,31 +24,20 @@ pub struct Evaluate {
     returns: Option<Returns>,
 }
 
-impl Tool for Evaluate {
+impl Changes<SessionCall> for Evaluate {
     const NAME: &str = "positron_evaluate";
     type Output = Report;
-}
 
-impl Changes<SessionCall> for Evaluate {
-    type Target = Target;
-
-    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Target>> {
+    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Permit>> {
         self.code.propose(call).await
     }
 
-    async fn run(self, call: &SessionCall, target: Target) -> Result<Answer<Report>> {
+    async fn run(self, call: &SessionCall, permit: Permit) -> Result<Answer<Report>> {
         let (limit, budget) = (self.code.limit(call, OnTimeout::Interrupt), call.budget());
         let returns = self.returns.unwrap_or(call.settings.evaluate_returns);
-        let turn = call.take_turn(&target).await?;
-        call.check_client()?;
-        let (runs, info) = (call.live.runs.clone(), turn.session.clone());
-        let run = Run::start(call, runs, info, Mode::Silent, limit, |run| async move {
-            let outcome = evaluate(&run, target.session, &self.code.code, returns, budget).await;
-            drop(turn);
-            run.take(RunEvent::Finished { outcome: outcome.unwrap_or_else(failed) });
-            Ending::default()
-        });
-        run.wait_for_caller(call).await;
+        let turn = call.take_turn(&permit).await?;
+        let work = |run| evaluate(run, permit.session, self.code.code, returns, budget);
+        let run = call.run(turn, Mode::Silent, limit, work).await?;
         // Nothing more can be asked about a silent run that has ended.
         if run.has_ended() {
             call.live.runs.forget(&run);
@@ -58,15 +47,21 @@ impl Changes<SessionCall> for Evaluate {
 }
 
 async fn evaluate(
-    run: &Run,
+    run: Arc<Run>,
     session: Arc<dyn Session>,
-    code: &str,
+    code: String,
     returns: Returns,
     budget: usize,
-) -> Result<RunOutcome> {
+) -> Result<Ending> {
     run.update(|state| state.returns = returns);
     run.take(RunEvent::Started);
-    let evaluated = probes::evaluate(&*session, code, returns, budget, &run.interrupt).await?;
+    let evaluated = match probes::evaluate(&*session, &code, returns, budget, &run.interrupt).await
+    {
+        Err(error) if error.code == ErrorCode::Interrupted => {
+            probes::Evaluated { interrupted: true, ..Default::default() }
+        }
+        evaluated => evaluated?,
+    };
     run.take(RunEvent::Output { stream: Stream::Stdout, text: evaluated.output });
     run.update(|state| {
         state.value = evaluated.result;
@@ -74,19 +69,14 @@ async fn evaluate(
         state.caveat = evaluated.has_invalid_text.then_some(INVALID_TEXT);
         state.cut_at_source = evaluated.truncated;
     });
-    Ok(match evaluated.error {
+    let outcome = match evaluated.error {
         _ if evaluated.interrupted => RunOutcome::Interrupted,
         Some(error) if evaluated.input_requested => {
-            failed(Error::new(ErrorCode::InputRequested, error.message))
+            return Err(Error::new(ErrorCode::InputRequested, error.message));
         }
         Some(error) => RunOutcome::Raised { error },
         None => RunOutcome::Success,
-    })
-}
-
-fn failed(error: Error) -> RunOutcome {
-    match error.code {
-        ErrorCode::Interrupted => RunOutcome::Interrupted,
-        _ => RunOutcome::Failed { error },
-    }
+    };
+    run.take(RunEvent::Finished { outcome });
+    Ok(Ending::default())
 }

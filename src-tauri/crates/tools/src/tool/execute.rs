@@ -3,9 +3,9 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use session::{Error, ErrorCode, OnTimeout, Result, RunEvent, RunOutcome, RunRequest, Session};
-use toolkit::{Answer, Changes, Proposal, Tool};
+use toolkit::{Answer, Changes, Proposal};
 
-use crate::call::{SessionCall, Target};
+use crate::call::{Permit, SessionCall};
 use crate::checkpoint::Checkpoint;
 use crate::code::Code;
 use crate::run::{Ending, Mode, Report, Run};
@@ -26,51 +26,36 @@ pub struct Execute {
     on_timeout: Option<OnTimeout>,
 }
 
-impl Tool for Execute {
+impl Changes<SessionCall> for Execute {
     const NAME: &str = "positron_execute";
     type Output = Report;
-}
 
-impl Changes<SessionCall> for Execute {
-    type Target = Target;
-
-    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Target>> {
+    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Permit>> {
         self.code.propose(call).await
     }
 
-    async fn run(self, call: &SessionCall, target: Target) -> Result<Answer<Report>> {
+    async fn run(self, call: &SessionCall, permit: Permit) -> Result<Answer<Report>> {
         let limit = self.code.limit(call, self.on_timeout.unwrap_or(call.settings.on_timeout));
-        let turn = call.take_turn(&target).await?;
+        let turn = call.take_turn(&permit).await?;
         let request = RunRequest {
             run_id: call.recorder.id(),
             code: self.code.code,
             agent_name: call.client.clone(),
         };
-        let checkpoint = Checkpoint::take(call, target.session.clone(), &request.code).await?;
-        call.check_client()?;
-        let (runs, info) = (call.live.runs.clone(), turn.session.clone());
-        let run = Run::start(call, runs, info, Mode::Visible, limit, |run| async move {
-            let _turn = turn;
-            execute(&run, target.session, request, checkpoint).await
-        });
-        run.wait_for_caller(call).await;
+        let checkpoint = Checkpoint::take(call, permit.session.clone(), &request.code).await?;
+        let work = |run| execute(run, permit.session, request, checkpoint);
+        let run = call.run(turn, Mode::Visible, limit, work).await?;
         Ok(run.report(call.budget()).await)
     }
 }
 
 async fn execute(
-    run: &Run,
+    run: Arc<Run>,
     session: Arc<dyn Session>,
     request: RunRequest,
     checkpoint: Checkpoint,
-) -> Ending {
-    let mut events = match session.execute(request, run.interrupt.clone()).await {
-        Ok(events) => events,
-        Err(error) => {
-            run.take(RunEvent::Finished { outcome: RunOutcome::Failed { error } });
-            return Ending::default();
-        }
-    };
+) -> Result<Ending> {
+    let mut events = session.execute(request, run.interrupt.clone()).await?;
     while let Some(event) = events.recv().await {
         let RunEvent::Finished { outcome } = event else {
             run.take(event);
@@ -82,14 +67,11 @@ async fn execute(
         if outcome == RunOutcome::Success && session.info().runtime.at_debugger_prompt {
             let message = "The code stopped at a debugger prompt, which is the user's to answer. \
                            Ask them to continue or quit it.";
-            let error = Error::new(ErrorCode::InputRequested, message);
-            run.take(RunEvent::Finished { outcome: RunOutcome::Failed { error } });
+            run.fail(Error::new(ErrorCode::InputRequested, message));
         }
-        return ending;
+        return Ok(ending);
     }
-    let error = Error::failed(
+    Err(Error::failed(
         "The run's end was not reported, and the code may have run. Look before you repeat it.",
-    );
-    run.take(RunEvent::Finished { outcome: RunOutcome::Failed { error } });
-    Ending::default()
+    ))
 }

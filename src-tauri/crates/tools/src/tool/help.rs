@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use session::Result;
 use toolkit::budget::fit;
 use toolkit::text::cut_middle;
-use toolkit::{Answer, Reads, Tool};
+use toolkit::{Answer, Reads};
 
 use crate::call::SessionCall;
 
@@ -23,12 +23,10 @@ pub struct Page {
     truncated: bool,
 }
 
-impl Tool for Help {
+impl Reads<SessionCall> for Help {
     const NAME: &str = "positron_help";
     type Output = Page;
-}
 
-impl Reads<SessionCall> for Help {
     async fn run(self, call: &SessionCall) -> Result<Answer<Page>> {
         let session = &*call.session().await?;
         let look_up = |cancel| async move {

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use session::{Error, ErrorCode, Result};
-use toolkit::{Answer, Reads, Tool};
+use toolkit::{Answer, Reads};
 
 use crate::call::SessionCall;
 use crate::run::Status;
@@ -22,12 +22,10 @@ pub struct Interrupted {
     note: Option<&'static str>,
 }
 
-impl Tool for Interrupt {
+impl Reads<SessionCall> for Interrupt {
     const NAME: &str = "positron_interrupt";
     type Output = Interrupted;
-}
 
-impl Reads<SessionCall> for Interrupt {
     async fn run(self, call: &SessionCall) -> Result<Answer<Interrupted>> {
         let run = call.find_run(self.run_id.as_deref(), true).await?;
         if self.run_id.is_none() && run.has_ended() {

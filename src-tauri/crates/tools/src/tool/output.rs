@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use session::Result;
 use tokio::time::Instant;
-use toolkit::{Answer, Reads, Tool, default};
+use toolkit::{Answer, Reads, default};
 
 use crate::call::SessionCall;
 use crate::run::Report;
@@ -25,12 +25,10 @@ pub struct Output {
     offset: usize,
 }
 
-impl Tool for Output {
+impl Reads<SessionCall> for Output {
     const NAME: &str = "positron_output";
     type Output = Report;
-}
 
-impl Reads<SessionCall> for Output {
     async fn run(self, call: &SessionCall) -> Result<Answer<Report>> {
         let run = call.find_run(self.run_id.as_deref(), false).await?;
         let end = Instant::now() + Duration::from_millis(self.wait_ms as u64);

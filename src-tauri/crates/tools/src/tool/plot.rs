@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use session::{Error, ErrorCode, Result, Source};
-use toolkit::{Answer, Reads, Tool};
+use toolkit::{Answer, Reads};
 
 use crate::call::SessionCall;
 use crate::run::PlotItem;
@@ -18,12 +18,10 @@ pub struct CurrentPlot {
     note: &'static str,
 }
 
-impl Tool for Plot {
+impl Reads<SessionCall> for Plot {
     const NAME: &str = "positron_plot";
     type Output = CurrentPlot;
-}
 
-impl Reads<SessionCall> for Plot {
     async fn run(self, call: &SessionCall) -> Result<Answer<CurrentPlot>> {
         let session = call.session().await?;
         let Some(plot) = call.within_timeout(|_| session.current_plot()).await? else {

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use session::{Result, Runtime, SessionInfo, SessionState, Source};
-use toolkit::{Answer, Reads, Tool};
+use toolkit::{Answer, Reads};
 
 use crate::call::SessionCall;
 
@@ -30,12 +30,10 @@ struct OtherSession {
     workspace: Option<String>,
 }
 
-impl Tool for DescribeSession {
+impl Reads<SessionCall> for DescribeSession {
     const NAME: &str = "positron_session";
     type Output = Description;
-}
 
-impl Reads<SessionCall> for DescribeSession {
     async fn run(self, call: &SessionCall) -> Result<Answer<Description>> {
         let session = call.session().await?.info();
         let others = call.live.router.sessions().into_iter().filter(|it| it.id() != session.id());

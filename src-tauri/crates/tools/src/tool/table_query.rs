@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
 use session::Result;
 use toolkit::text::has_cut;
-use toolkit::{Answer, Note, Reads, Tool, budget};
+use toolkit::{Answer, Note, Reads, budget};
 
 use super::table_summary::details::{Details, secret_texts};
 use crate::call::SessionCall;
@@ -36,12 +36,10 @@ pub struct Rows {
     note: Option<Note>,
 }
 
-impl Tool for TableQuery {
+impl Reads<SessionCall> for TableQuery {
     const NAME: &str = "positron_table_query";
     type Output = Rows;
-}
 
-impl Reads<SessionCall> for TableQuery {
     async fn run(self, call: &SessionCall) -> Result<Answer<Rows>> {
         let (session, query, room) = (&*call.session().await?, &self.query, call.budget());
         let work =

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 use session::{ErrorCode, Result, Session};
-use toolkit::{Answer, NamedValue, Note, Reads, Tool, budget};
+use toolkit::{Answer, NamedValue, Note, Reads, budget};
 
 use self::details::secret_texts;
 use self::profile::{ColumnProfile, ColumnSchema};
@@ -103,12 +103,10 @@ enum Column {
     Brief(Vec<Value>),
 }
 
-impl Tool for TableSummary {
+impl Reads<SessionCall> for TableSummary {
     const NAME: &str = "positron_table_summary";
     type Output = Summaries;
-}
 
-impl Reads<SessionCall> for TableSummary {
     async fn run(self, call: &SessionCall) -> Result<Answer<Summaries>> {
         let session = call.session().await?;
         let tables = match self.by_probe(call, &*session).await {

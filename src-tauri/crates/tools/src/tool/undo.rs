@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use session::{Error, ErrorCode, Result, Route, RunRequest, Session};
 use tokio_util::sync::CancellationToken;
-use toolkit::{Answer, Changes, Proposal, Tool};
+use toolkit::{Answer, Changes, Proposal};
 
-use crate::call::{LiveSessions, SessionCall, Target};
+use crate::call::{LiveSessions, Permit, SessionCall};
 use crate::checkpoint::{self, bounded, has_ended};
 use crate::run::{Ending, Run};
 use crate::turn::Turn;
@@ -38,15 +38,11 @@ pub struct UndoReport {
     note: String,
 }
 
-impl Tool for Undo {
+impl Changes<SessionCall> for Undo {
     const NAME: &str = "positron_undo";
     type Output = UndoReport;
-}
 
-impl Changes<SessionCall> for Undo {
-    type Target = Target;
-
-    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Target>> {
+    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Permit>> {
         let run = call.find_run(Some(&self.run_id), true).await?;
         let ending = run.ending().unwrap_or_default();
         let changes = ending.changes.unwrap_or_default();
@@ -57,10 +53,10 @@ impl Changes<SessionCall> for Undo {
         call.propose_turn(session_of(&call.live, &run).await?, shown).await
     }
 
-    async fn run(self, call: &SessionCall, target: Target) -> Result<Answer<UndoReport>> {
-        let (session, run_id) = (&*target.session, self.run_id);
+    async fn run(self, call: &SessionCall, permit: Permit) -> Result<Answer<UndoReport>> {
+        let (session, run_id) = (&*permit.session, self.run_id);
         let run = call.live.runs.find(Some(&run_id), None)?;
-        let turn = call.take_turn(&target).await?;
+        let turn = call.take_turn(&permit).await?;
         if self.forget == Some(true) {
             let note = forget(session, &run, &turn).await?;
             return Ok(UndoReport { undone: Undone::default(), run_id, note }.into());

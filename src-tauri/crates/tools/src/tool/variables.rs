@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use session::{Error, ErrorCode, Result, Session, Variable, did_you_mean};
 use toolkit::budget::{fit, size};
-use toolkit::{Answer, Note, Reads, Tool, default};
+use toolkit::{Answer, Note, Reads, default};
 
 use crate::call::SessionCall;
 
@@ -57,12 +57,10 @@ struct Item {
     children: Option<Vec<Item>>,
 }
 
-impl Tool for Variables {
+impl Reads<SessionCall> for Variables {
     const NAME: &str = "positron_variables";
     type Output = VariableList;
-}
 
-impl Reads<SessionCall> for Variables {
     async fn run(self, call: &SessionCall) -> Result<Answer<VariableList>> {
         let Self { name, path, pattern, offset, max_variables } = self;
         if name.is_none() && !path.is_empty() {

@@ -212,13 +212,10 @@ fn drop_nulls(value: &mut Value) {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
-
         #[test]
         fn the_last_assignment_wins_whatever_it_holds(
             assignments in prop::collection::vec(("[ab](\\.[ab]){0,2}", ".{0,12}"), 1..6),
