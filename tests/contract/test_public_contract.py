@@ -60,6 +60,15 @@ def each_kind_of_result(live):
     yield "interrupt", live.call("positron_interrupt", run_id=run_id)
     yield "undo", live.call("positron_undo", run_id=run_id)
     yield "command", live.call("positron_command", id="positron.help.lookupHelpTopic", args=["abs"])
+    yield "table_summary", live.call("positron_table_summary", names=["df"], brief=True)
+    filtered = live.execute(
+        r="df <- head(df, 1); options(digits = 3)",
+        python="df = df.head(1); pandas.set_option('display.precision', 3)",
+    )
+    yield "execute", filtered
+    yield "undo", live.call("positron_undo", run_id=filtered["run_id"], state=True)
+    yield "execute", live.execute(r="big <- runif(1e6)", python="big = bytes(10**7)")
+    yield "execute", live.execute(r="rm(big)", python="del big")
     yield "refusal", live.call("positron_variables", name="nope")
     yield (
         "execute",
