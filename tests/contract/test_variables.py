@@ -134,6 +134,8 @@ def test_r_previews_mean_what_the_class_says(live):
         "bit64::as.integer64('9007199254740993')": '"9007199254740993"',
         "zoo::zoo(5, as.Date('2024-03-01'))": "2024-03-01 = 5",
         "table(c('a', 'b', 'a'))": "a = 2, b = 1",
+        "c(TRUE, NA)": "TRUE NA",
+        "I(c('a b', NA))": '"a b" NA',
         "c(dose = 2.5, 7)": "dose = 2.5, 7",
         "c(123456789, 1 / 3)": "123456789 0.3333333",
         "list(a = 1, list('x'))": '[a = 1, ["x"]]',
@@ -147,6 +149,22 @@ def test_r_previews_mean_what_the_class_says(live):
     assert previews(live, name="v2") == {"[1]": "4", "[2]": "99 (NA) [Refused]"}
     assert previews(live, name="v3") == {"[1]": '"low"', "[2]": "NA"}
     assert previews(live, name="v0", path=["hour"]) == {"[1]": "7", "[2]": "0"}
+
+
+@pytest.mark.only("kernel", "r")
+def test_r_types_and_keys_are_those_of_arks_own_view(live):
+    live.type(
+        "arm <- factor(c('a', 'b', 'a')); code <- quote(a + b); name <- quote(a); "
+        "time <- as.POSIXlt('2024-03-01'); slots <- Matrix::Diagonal(2); "
+        "r6 <- R6::R6Class(private = list(z = 1), cloneable = FALSE)$new()"
+    )
+    listed = {it["name"]: it for it in live.call("positron_variables")["variables"]}
+    for name, type in {"arm": "fct(2) [3]", "code": "language", "name": "symbol"}.items():
+        assert listed[name]["type"] == listed[name]["display_type"] == type
+    assert listed["time"]["length"] == 1
+    for name, keys in {"slots": ["diag", "Dim", "Dimnames", "x"], "r6": ["<private>"]}.items():
+        found = children(live.call("positron_variables", name=name))
+        assert [child["access_key"] for child in found] == keys
 
 
 @pytest.mark.only("positron", "kernel", "python")

@@ -47,7 +47,10 @@ is_list <- function(x) typeof(x) %in% c("list", "pairlist", "expression")
 
 display_type <- function(x, extents) {
   type <- if (is.atomic(x) && !is.object(x)) SHORT_TYPES[typeof(x)] else class(x)[[1L]]
-  if (is.na(type)) type <- typeof(x)
+  if (is.na(type) || (is.language(x) && !is.object(x))) type <- typeof(x)
+  if ("factor" %in% oldClass(x) && is.null(attr(x, "is_element"))) {
+    type <- sprintf("fct(%d)", length(attr(x, "levels")))
+  }
   if (!length(extents) || (identical(extents, 1L) && is_vector_by_class(x))) return(unname(type))
   sprintf("%s [%s]", type, paste(sprintf("%.0f", as.numeric(extents)), collapse = ", "))
 }
@@ -101,6 +104,7 @@ elements_preview <- function(x, room) {
     is_exact <- length(first) == 1L | (!is.na(first) & first == round(first))
     return(in_a_row(sprintf(ifelse(is_exact, "%.15g", "%.7g"), first), names))
   }
+  if (is.logical(first) && !is.object(first)) return(in_a_row(paste(first), names))
   in_a_row(sub("^null$", "NA", scalars(first, 8L * room)), names)
 }
 
@@ -113,6 +117,8 @@ formatted_elements <- function(x) {
   first <- if (length(x) > PREVIEW_ELEMENTS) x[seq_len(PREVIEW_ELEMENTS + 1L)] else x
   formatted <- format(first)
   text <- trimws(as_utf8(as.character(formatted)))
+  # Quotes show where a text ends, also to the masking of secrets.
+  if (is.character(x)) text <- ifelse(is.na(unclass(first)), text, json_strings(text))
   labels <- attr(x, "labels", exact = TRUE)
   if (is.atomic(labels) && length(names(labels))) {
     stored <- as.vector(unclass(first))

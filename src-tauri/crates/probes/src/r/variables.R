@@ -51,10 +51,10 @@ bound_family <- function(bound, scope) {
   private <- if (is.object(scope) && "R6" %in% oldClass(scope)) {
     .subset2(.subset2(scope, ".__enclos_env__"), "private")
   }
-  children <- family(length(bound) + !is.null(private), c(bound, "private"), "", function(index) private)
-  last_node <- children$node
+  children <- family(length(bound) + !is.null(private), c(bound, "private"), "", NULL)
   children$node <- function(index) {
-    if (index > length(bound)) last_node(index) else binding_node(bound[[index]], scope)
+    if (index <= length(bound)) return(binding_node(bound[[index]], scope))
+    list(name = "private", key = "<private>", held = list(private))
   }
   children
 }
@@ -78,7 +78,11 @@ children_of <- function(node) {
   if (!is.null(node$kind)) return(family(0L, NULL, "[%.0f]", NULL))
   x <- node$held[[1L]]
   if (typeof(x) == "environment") return(bound_family(visible_names(x), x))
-  if (typeof(x) == "S4") x <- attributes(x)[names(attributes(x)) != "class"]
+  if (typeof(x) == "S4") {
+    slots <- attributes(x)[names(attributes(x)) != "class"]
+    keys <- names(slots)
+    return(family(length(slots), keys, "[[%.0f]]", function(index) slots[[index]], keys))
+  }
   if (is_list(x)) {
     x <- as.vector(unclass(x), "list")
     return(family(length(x), names(x), "[[%.0f]]", function(index) x[[index]]))
@@ -105,14 +109,15 @@ children_of <- function(node) {
   family(if (count > 1L) count else 0L, names(unclass(x)), "[%.0f]", element)
 }
 
-family <- function(count, given_names, template, element) {
+family <- function(count, given_names, template, element, keys = NULL) {
   names_at <- function(indices) {
     names <- if (is.null(given_names)) character(length(indices)) else as_utf8(given_names[indices])
     is_blank <- is.na(names) | names == ""
     replace(names, is_blank, sprintf(template, as.numeric(indices[is_blank])))
   }
   node <- function(index) {
-    list(name = names_at(index), key = sprintf("%.0f", index - 1), held = list(element(index)))
+    key <- if (is.null(keys)) sprintf("%.0f", index - 1) else as_utf8(keys[[index]])
+    list(name = names_at(index), key = key, held = list(element(index)))
   }
   list(
     count = count, are_named = !is.null(given_names), template = template,
@@ -146,11 +151,13 @@ describe_value <- function(node, room) {
   if ("duckplyr_df" %in% oldClass(x)) return(list(display_type = "duckplyr_df"))
   count <- children_of(node)$count
   extents <- extents_of(x)
+  # For these the display type says more than the class.
+  is_typed <- any(c("data.frame", "factor") %in% oldClass(x))
   list(
     display_type = display_type(x, extents),
-    type_info = if (!is_frame(x)) paste(oldClass(x), collapse = "/") else "",
+    type_info = if (!is_typed) paste(oldClass(x), collapse = "/") else "",
     display_value = shorten(preview(x, room), room),
-    length = if (is.atomic(x) && length(extents) == 1L) extents else count,
+    length = if (length(extents) == 1L) extents else count,
     size = round(rough_size(x, 100)),
     has_children = count > 0L
   )
