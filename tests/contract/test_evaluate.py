@@ -222,3 +222,20 @@ def test_a_decimal_comma_breaks_no_answer(backend, tmp_path):
             assert not live.call("positron_table_summary", names=["d"]).is_error
             [column] = live.call("positron_variables", name="d", path=["x"])["variables"]
             assert column["display_value"] == "0.5 1.25"
+
+
+@pytest.mark.only("kernel", "r")
+def test_a_data_table_update_prints_nothing_and_spares_the_users_next_print(live):
+    live.type("visits <- data.table::data.table(id = 4711)")
+    assert live.evaluate("visits[, n := 1]", returns="text")["text"] == ""
+    assert "4711" in live.evaluate("for (i in 1:2) visits[, n := i]; visits")["text"]
+    for code in ("visits[, n := 2]", "{visits[, n := 3]; stop('late')}"):
+        live.evaluate(code, returns="json")
+        assert "4711" in live.type("visits")
+
+
+@pytest.mark.only("kernel", "r")
+def test_code_that_ends_our_sink_is_told_that_output_may_be_lost(live):
+    for ending in ("sink()", "closeAllConnections()"):
+        output = live.evaluate(f"cat('before'); {ending}; print('after')")["output"]
+        assert output.startswith("before") and "may be lost" in output

@@ -8,6 +8,8 @@ DRAWING <- "(?:[^\r\n\033]++|\033\\[[0-9;]*+[mK])"
 # A part of a line that two later parts are drawn over.
 OVERDRAWN <- sprintf("(?<![^\r\n])%1$s*+\r(?=\r*+%1$s++\r++[^\r\n])", DRAWING)
 
+CUT_OFF_NOTE <- "[The code ended the sink() that collects this output, so the rest may be lost.]\n"
+
 current <- new.env()
 
 # Gives list(text, truncated). Base R has no connection that forgets, so a flood goes to a
@@ -24,11 +26,13 @@ divert_output <- function(connection, code) {
   depth <- sink.number()
   messages <- getConnection(sink.number("message"))
   on.exit({
+    is_cut_off <- sink.number() <= depth
     while (sink.number() > depth) sink()
     # The code may have closed either connection.
     sink(type = "message")
     if (messages != 2L) try(sink(messages, type = "message"), silent = TRUE)
     if (is_still_open(connection)) close(connection)
+    if (is_cut_off) cat(CUT_OFF_NOTE, file = current$path, append = TRUE)
   })
   sink(connection)
   sink(connection, type = "message")

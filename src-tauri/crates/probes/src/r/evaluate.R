@@ -44,13 +44,22 @@ run <- function(code, limit, prints_every_value) {
   refuse_marked_functions(statements)
   sink <- stdout()
   on.exit(hand_back(all.names(statements), sink))
+  on.exit(take_print_mark(NULL), add = TRUE)
   last <- list(value = NULL, visible = FALSE)
   as_the_user(for (index in seq_along(statements)) {
     if (prints_every_value && last$visible) print_value(last$value, limit)
+    take_print_mark(NULL)
     last <- withVisible(eval(statements[[index]], globalenv()))
+    if (take_print_mark(last$value)) last$visible <- FALSE
   })
   last["value"] <- list(original_of(last$value))
   last
+}
+
+# After `:=`, data.table marks a table to skip its next printing, which could be the user's.
+# Removes the mark, and tells whether `value` had it.
+take_print_mark <- function(value) {
+  isNamespaceLoaded("data.table") && !data.table::shouldPrint(value)
 }
 
 # What the code assigned may be one of our stand-ins, or the connection that is about to close.
