@@ -153,6 +153,7 @@ def test_any_object_is_copied_within_its_language(live, bench):
         python={"python": "t.add(3); print(fit['third'], t)"},
     )
     assert printed(bench, "fit", "t", **cell) == live.pick(r="3.93 x y", python="1/3 {1, 2, 3}")
+    assert "pointers" not in bench.send(from_positron=["t"], **cell).text
     assert live.evaluate(r="length(t)", python="len(t) - 1")["result"] == 1
 
 

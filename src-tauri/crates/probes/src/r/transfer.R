@@ -35,8 +35,8 @@ write_object <- function(name, file) {
   needs <- class_needs(x)
   serialize(needs$packages, file, xdr = FALSE)
   c(
-    # A data.table has one pointer, which it makes anew.
-    if (pointers > inherits(x, "data.table")) "its external pointers are empty in the copy",
+    # A data.table has two pointers, which it makes anew.
+    if (pointers > 2L * inherits(x, "data.table")) "its external pointers are empty in the copy",
     if (length(needs$own)) sprintf("its class has methods in the session: %s", listed(needs$own))
   )
 }
