@@ -147,3 +147,19 @@ def test_arrow_keeps_classes_and_wide_decimals_exact(live):
         assert late["rows"] == [[6, "90071992547409923", "2024-01-03", "s", 3]]
     [table] = summary(live, "lazy", brief=True)["tables"]
     assert table["columns"][2:] == [["day", "Date"], ["size", "str"], ["x", "dbl"]]
+
+
+@pytest.mark.only("kernel", "r")
+def test_sums_of_64_bit_integers_are_exact_or_refused(live):
+    groups = [[2**53 + 1, 1], [2**62 + 1, -(2**62)], [-(2**60), -7], [-1], [2**63 - 2, 1]]
+    cells = [(group, f"'{it}'") for group, values in enumerate(groups) for it in values]
+    keys, numbers = (", ".join(map(str, part)) for part in zip(*cells, (9, "NA"), strict=True))
+    live.type(f"t <- data.frame(g = c({keys}), n = bit64::as.integer64(c({numbers})))")
+    query = {"name": "t", "aggregates": [{"column": "n", "fn": "sum"}]}
+    rows = live.call("positron_table_query", group_by=["g"], **query)["rows"]
+    assert [total and int(total) for _, total in rows] == [*map(sum, groups), None]
+    largest = [{"column": "g", "op": "in", "value": [0, 4]}]
+    assert live.call("positron_table_query", filters=largest, **query).code == "UNSUPPORTED"
+    nothing = [{"column": "g", "op": "lt", "value": 0}]
+    assert live.call("positron_table_query", filters=nothing, **query)["rows"] == [[None]]
+    assert live.call("positron_table_query", filters=nothing, group_by=["g"], **query)["rows"] == []

@@ -97,6 +97,7 @@ aggregate_groups <- function(x, fn, groups) {
     take(x, sorted[ends - rounding((1 - share) * (counts - 1L))])
   }
   if (fn %in% c("min", "max")) return(at(fn == "max", floor))
+  if (fn == "sum" && inherits(x, "integer64")) return(integer64_sums(x, sums))
 
   values <- numbers(x)
   figures <- switch(fn,
@@ -107,6 +108,26 @@ aggregate_groups <- function(x, fn, groups) {
   )
   figures[is.na(figures)] <- NA_real_
   if (kind_of(x) == "interval") .difftime(figures, "secs") else figures
+}
+
+# Adds sixteen bits at a time, which doubles do exactly.
+integer64_sums <- function(x, sums) {
+  parts <- halves(x)
+  digits <- list(parts$low %% 65536, parts$low %/% 65536, parts$high %% 65536, parts$high %/% 65536)
+  digits <- do.call(rbind, lapply(digits, sums))
+  for (place in 1:3) {
+    digits[place + 1L, ] <- digits[place + 1L, ] + digits[place, ] %/% 65536
+    digits[place, ] <- digits[place, ] %% 65536
+  }
+  least <- c(0, 0, 0, -32768)
+  is_too_large <- digits[4L, ] >= 32768 | digits[4L, ] < -32768 | colSums(digits != least) == 0
+  if (any(is_too_large, na.rm = TRUE)) {
+    fail("UNSUPPORTED", "A sum is too large for a 64-bit integer. Use positron_evaluate.")
+  }
+  # The least number stands for a missing one.
+  digits[, is.na(digits[1L, ])] <- least
+  bytes <- writeBin(as.integer(digits), raw(), size = 2L, endian = "little")
+  structure(readBin(bytes, "double", ncol(digits), endian = "little"), class = "integer64")
 }
 
 rows_within <- function(page, max_characters) {
