@@ -15,12 +15,13 @@ def cluttered(live):
         r=f"API_KEY <- 'FAKEkey'; llm <- '{KEY}'; url <- '{URL}'; db.password <- 'FAKE two'; "
         "config <- list(user = 'ana', password = 'FAKEnested'); key <- 'customer_id'; "
         "login <- c(user = 'ana', pwd = 'FAKEnamed'); secrets <- list(mail = 'FAKEchild'); "
-        "users <- data.frame(name = c('ana', 'bo'), password = c('FAKEcell', 'FAKEcell'))",
+        "users <- data.frame(name = c('ana', 'bo'), password = c('FAKE (cell)', 'FAKE (cell)')); "
+        "glued <- list(secret = noquote('FAKEclass'))",
         python=f"API_KEY = 'FAKEkey'; llm = '{KEY}'; url = '{URL}'; db_password = 'FAKE two'; "
         "config = {'user': 'ana', 'password': 'FAKEnested'}; key = 'customer_id'; "
         "login = dict(user='ana', pwd='FAKEnamed'); secrets = {'mail': 'FAKEchild'}; "
         "import pandas as pd; "
-        "users = pd.DataFrame({'name': ['ana', 'bo'], 'password': ['FAKEcell', 'FAKEcell']})",
+        "users = pd.DataFrame({'name': ['ana', 'bo'], 'password': ['FAKE (cell)'] * 2})",
     )
     return live
 
@@ -59,7 +60,7 @@ def test_what_the_agent_asks_for_is_given_but_not_in_an_error(cluttered):
     assert cluttered.evaluate("llm")["result"] == KEY
     assert KEY in cluttered.execute("print(llm)")["stdout"]
     asked = cluttered.call("positron_table_query", name="users", columns=["password"])
-    assert asked["rows"] == [["FAKEcell"]] * 2
+    assert asked["rows"] == [["FAKE (cell)"]] * 2
     assert cluttered.call("positron_table_query", name="users")["rows"][0] == ["ana", MASK]
 
     for run in (cluttered.evaluate, cluttered.execute):

@@ -14,6 +14,11 @@ pub const MASK: &str = "[masked secret]";
 /// A text of a result that is the value of this name, though the text itself does not say so.
 pub type NamedValue = (String, String);
 
+/// A text that is a secret from end to end, whatever spaces or quotes it holds.
+pub fn whole_secret(text: &str) -> NamedValue {
+    (MASK.to_owned(), text.to_owned())
+}
+
 /// `body` with all but its `asked_for` fields masked, or `None` if they hold no secret.
 pub fn masked(body: &Value, asked_for: &[&str], named: &[NamedValue], mask: &str) -> Option<Value> {
     let (mut body, mut texts) = (body.clone(), Vec::new());

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::names::{Secrecy, looks_random, secrecy};
+use super::MASK;
+use super::names::{Secrecy, is_catalogue_number, is_secret_column, looks_random, secrecy};
 
 /// Well-known keys: how they start, and the least that follows.
 const KEY_SHAPES: &[(&[&str], usize)] = &[
@@ -44,12 +45,16 @@ pub fn in_text(text: &str) -> Vec<Range<usize>> {
         } else if let Some(span) = following(before, word, after) {
             spans.push(end + span.start..end + span.end);
         }
+        spans.extend(in_vector(word, after).iter().map(|span| end + span.start..end + span.end));
     }
     spans
 }
 
 /// In a text that is the value of `name`, as a console prints it.
 pub fn in_value(name: &str, text: &str) -> Vec<Range<usize>> {
+    if name == MASK {
+        return Vec::from_iter(is_secret(Secrecy::Certain, text).then_some(0..text.len()));
+    }
     let Some(secrecy) = secrecy(name) else { return Vec::new() };
     let literals = regex!("{LITERAL}(:)?").captures_iter(text).filter(|it| it.get(3).is_none());
     let mut spans: Vec<_> =
@@ -60,6 +65,18 @@ pub fn in_value(name: &str, text: &str) -> Vec<Range<usize>> {
     }
     spans.retain(|span| is_secret(secrecy, &text[span.clone()]));
     spans
+}
+
+/// Each text of a vector or list that is given to `name`, in code or as R prints it.
+fn in_vector(name: &str, after: &str) -> Vec<Range<usize>> {
+    let vector = regex!(
+        r"^{SIGN} *(?:(?:c\(|\[)\s*(?:{LITERAL},?\s*)+|(?:\[1:\d+\] )?(?:{LITERAL} +)+{LITERAL})"
+    );
+    let found = is_secret_column(name).then(|| vector.find(after)).flatten();
+    // The quote that closes the name opens no text.
+    let start = usize::from(after.starts_with(['"', '\'']));
+    let spans = found.map(|it| in_value(name, &after[start..it.end()])).unwrap_or_default();
+    spans.into_iter().map(|span| start + span.start..start + span.end).collect()
 }
 
 fn has_key_shape(word: &str, is_cut: bool) -> bool {
@@ -87,19 +104,21 @@ fn following(before: &str, word: &str, after: &str) -> Option<Range<usize>> {
         "Bearer" | "Basic" => {
             group(regex!(r"^ ([\w.~+/=-]+)")).filter(|it| looks_random(it.as_str()))
         }
-        _ => return assigned(before, secrecy(word)?, after),
+        _ => return assigned(before, word, after),
     };
     found.map(|it| it.range())
 }
 
 /// The value given to a name: in code, in what R and Python print, and in files of settings.
-fn assigned(before: &str, secrecy: Secrecy, after: &str) -> Option<Range<usize>> {
+fn assigned(before: &str, name: &str, after: &str) -> Option<Range<usize>> {
+    let secrecy = secrecy(name)?;
     let quoted = || regex!(r"^{SIGN}\s*{LITERAL}").captures(after).map(|it| (it, secrecy));
     // As in `setdefault("TOKEN", "…")`, but also in `c("password", "email")`.
     let next_argument =
         || regex!(r#"^["'],\s*{LITERAL}"#).captures(after).map(|it| (it, Secrecy::Possible));
     let bare = || {
-        let found = regex!(r#"^(?:=| = |: )([^\s"'&;,()\[\]]+)(?:[\s"'&;]|$)"#).captures(after)?;
+        let found =
+            regex!(r#"^(?:=| = |: )([^\s"'&;,()\[\]]+?)(?:[\s"'&;]|\\n|$)"#).captures(after)?;
         let value = found.get(1)?.as_str();
         let is_code = after.starts_with(' ') || before.trim_end().ends_with(['(', ',']);
         let is_prose = after.starts_with(':') && after[found.get(1)?.end()..].starts_with(' ');
@@ -108,7 +127,20 @@ fn assigned(before: &str, secrecy: Secrecy, after: &str) -> Option<Range<usize>>
         let secrecy = if is_code { Secrecy::Possible } else { secrecy };
         (!is_variable && !is_prose && !is_path).then_some((found, secrecy))
     };
-    let (found, secrecy) = quoted().or_else(next_argument).or_else(bare)?;
+    // ODBC's quoting, in the middle of a connection string.
+    let braced = || {
+        let found = regex!(r"^=\{{((?:[^}}\n]|\}}\}})+)\}}").captures(after)?;
+        let is_template = regex!(r"^[\w.$]+$").is_match(&found[1]) && !looks_random(&found[1]);
+        (before.trim_end().ends_with(';') && !is_template).then_some((found, secrecy))
+    };
+    // A line of what `Sys.getenv()` prints.
+    let listed = || {
+        let starts_line = before.is_empty() || before.ends_with('\n');
+        let found = regex!(r"^ +([^\s/~=<]\S*) *(?:\n|$)").captures(after)?;
+        (starts_line && !name.contains(char::is_lowercase)).then_some((found, secrecy))
+    };
+    let (found, secrecy) =
+        quoted().or_else(next_argument).or_else(braced).or_else(bare).or_else(listed)?;
     let value = found.iter().skip(1).flatten().next()?;
     // The quote ended a prompt, as in `getpass("Password: ")`.
     let is_outside_quotes = regex!(r"^(?:[),;]| [+%])").is_match(value.as_str());
@@ -119,5 +151,6 @@ fn is_secret(secrecy: Secrecy, value: &str) -> bool {
     let is_stand_in = regex!(
         r"^(?:\$?\{{.*\}}|\$[A-Z_]+|%s|\d*\.\d+|<.*>|\**|NULL|None|NA|TRUE|True|FALSE|False|str|chr|logi|num)$"
     );
-    (secrecy != Secrecy::Possible || looks_random(value)) && !is_stand_in.is_match(value)
+    let is_random = || looks_random(value) && !is_catalogue_number(value);
+    (secrecy != Secrecy::Possible || is_random()) && !is_stand_in.is_match(value)
 }

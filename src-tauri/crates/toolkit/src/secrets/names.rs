@@ -96,3 +96,12 @@ pub fn looks_random(value: &str) -> bool {
         && !value.contains(char::is_whitespace)
         && !value.split(|c: char| !c.is_alphanumeric()).all(is_word)
 }
+
+/// Capitals and digits in a few runs, as a patient, a sample or a gene has: `PT-000123`, `CDKN2A`.
+pub fn is_catalogue_number(value: &str) -> bool {
+    value.split(['-', '_', '.']).all(|piece| {
+        let runs = piece.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+        let is_plain = piece.bytes().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit());
+        is_plain && piece.len() <= 18 && runs.count() <= 4
+    }) && value.len() <= 28
+}

@@ -4,7 +4,7 @@ use probes::tables::{ColumnKind, Meaning, Schema};
 use serde::Serialize;
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
-use toolkit::{NamedValue, is_secret_column};
+use toolkit::{NamedValue, is_secret_column, whole_secret};
 
 #[skip_serializing_none]
 #[derive(Clone, Default, PartialEq, Serialize)]
@@ -81,9 +81,7 @@ pub fn secret_texts<'a>(
 
 fn find_secrets(name: &str, value: &Value, found: &mut Vec<NamedValue>) {
     match value {
-        Value::String(text) if is_secret_column(name) => {
-            found.push((name.to_owned(), text.clone()))
-        }
+        Value::String(text) if is_secret_column(name) => found.push(whole_secret(text)),
         Value::Array(items) => items.iter().for_each(|item| find_secrets(name, item, found)),
         Value::Object(fields) => fields.iter().for_each(|(key, it)| find_secrets(key, it, found)),
         _ => {}
