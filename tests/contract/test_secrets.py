@@ -45,6 +45,13 @@ def test_no_preview_shows_a_secret(cluttered):
     assert (shown["API_KEY"], shown["llm"], shown["key"]) == (MASK, MASK, "customer_id")
 
 
+@pytest.mark.only("kernel", "r")
+def test_a_table_of_settings_is_masked_by_its_rows(live):
+    live.type("t <- data.frame(x = c('user', 'password', 'secret'), y = c('ana', 'FAKEpw', 'no'))")
+    rows = live.call("positron_table_query", name="t")["rows"]
+    assert rows == [["user", "ana"], ["password", MASK], ["secret", "no"]]
+
+
 def test_history_hides_what_was_typed_and_what_was_printed(live):
     live.type(r="password <- 'FAKEplain'", python="password = 'FAKEplain'")
     live.type(f"print('{KEY}')")

@@ -20,7 +20,7 @@ pub use dispatcher::Dispatcher;
 pub use mcp::McpServer;
 pub use recorder::Recorder;
 pub use schema::{Schema, default};
-pub use secrets::{NamedValue, is_secret_column, whole_secret};
+pub use secrets::{NamedValue, is_secret_column, secrets_in_row, whole_secret};
 pub use text::HeadTail;
 pub use tool::{Answer, Changes, Context, Note, Proposal, Reads};
 pub use toolset::{Listing, Toolset, typed};

@@ -19,6 +19,15 @@ pub fn whole_secret(text: &str) -> NamedValue {
     (MASK.to_owned(), text.to_owned())
 }
 
+/// The secrets in a row of settings, where a name stands before its value.
+pub fn secrets_in_row(row: &[Value]) -> impl Iterator<Item = NamedValue> {
+    row.windows(2).filter_map(|pair| {
+        let (name, text) = (pair[0].as_str()?, pair[1].as_str()?);
+        let is_named = !name.contains(' ') && is_secret_column(name);
+        (is_named && names::looks_random(text)).then(|| whole_secret(text))
+    })
+}
+
 /// `body` with all but its `asked_for` fields masked, or `None` if they hold no secret.
 pub fn masked(body: &Value, asked_for: &[&str], named: &[NamedValue], mask: &str) -> Option<Value> {
     let (mut body, mut texts) = (body.clone(), Vec::new());

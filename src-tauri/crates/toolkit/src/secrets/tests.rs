@@ -30,6 +30,12 @@ fn a_secret_is_masked_and_nothing_around_it() {
         "export PGPASSWORD=§\nPGUSER=ana",
         "db:\n  password: §\n  port: 5432",
         "Driver=x;UID=ana;PWD=§;Port=1",
+        "Driver={PG};Pwd={§};Port=1",
+        "HOME          /home/ana\nPGPASSWORD    §\nPWD           /home/ana",
+        r#"data.frame(password = c("§", "§"), user = c("ana", "bo"))"#,
+        "DataFrame({'password': ['§', '§'], 'user': ['ana']})",
+        r#" $ password: chr [1:2] "§" "§""#,
+        r"read_string('[db]\npassword=§\nuser=ana')",
         "'host=db user=ana password=§'",
         "postgresql://ana:§@db.invalid:5432/crm",
         "redis://:§@db.invalid",
@@ -44,6 +50,7 @@ fn a_secret_is_masked_and_nothing_around_it() {
     }
     assert_eq!(masked(r#"password = "two \" words é""#), r#"password = "§""#);
     assert_eq!(masked("mysql://ana:p@ss/w@db.invalid/x"), "mysql://ana:§@db.invalid/x");
+    assert_eq!(masked("Uid=ana;Pwd={a;b}}c};"), "Uid=ana;Pwd={§};");
     assert_eq!(masked("secret = 9f8e7d6c5b4a\n"), "secret = §\n");
 }
 
@@ -74,6 +81,8 @@ fn what_only_speaks_of_secrets_stays() {
         "postgresql://ana:***@db.invalid/crm",
         "http://a.invalid:8080/find?mail=ana@b.invalid",
         "PWD=/home/ana",
+        r#"f"UID={user};PWD={password};""#,
+        r#"pat_id == "PT-000123AB"; sig_gene <- "CDKN2A"; key = "ENSG00000141510""#,
         "Password: is required",
         "hf_hospitalization30day ASIA_PACIFIC_REVENUE_2024 sk-learn-getting-started",
         r#"pass <- "yes"; secret_santa <- "Ana""#,
@@ -100,6 +109,7 @@ fn a_value_is_masked_by_its_name() {
         ("password", "NULL", "NULL"),
         ("get_password", "function (user)", "function (user)"),
         ("tokens", "['the', 'cat']", "['the', 'cat']"),
+        ("token", "'A1B2C3D4E5F60718293A4B5C6D7E8F90'", "'§'"),
         ("pw", "33.85", "33.85"),
         ("key", "'90071992547409921'", "'90071992547409921'"),
         ("key", "'customer_id'", "'customer_id'"),

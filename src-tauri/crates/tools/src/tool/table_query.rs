@@ -62,7 +62,8 @@ impl Reads<SessionCall> for TableQuery {
         let named_values = page.columns.iter().enumerate().flat_map(|(position, column)| {
             secret_texts(column, body.rows.iter().filter_map(|row| row.get(position)))
         });
-        Ok(Answer { named_values: named_values.collect(), ..body.into() })
+        let settings = body.rows.iter().flat_map(|row| toolkit::secrets_in_row(row));
+        Ok(Answer { named_values: named_values.chain(settings).collect(), ..body.into() })
     }
 }
 
