@@ -42,10 +42,12 @@ pub fn in_text(text: &str) -> Vec<Range<usize>> {
         let (before, word, after) = (&text[..start], &text[start..end], &text[end..]);
         if has_key_shape(word, after.starts_with('…')) {
             spans.push(start..start + word.trim_end_matches('.').len());
-        } else if let Some(span) = following(before, word, after) {
-            spans.push(end + span.start..end + span.end);
+        } else if let Some(span) = assigned_rightward(before, word) {
+            spans.push(span);
+        } else if !after.is_empty() {
+            let found = following(before, word, after).into_iter().chain(in_vector(word, after));
+            spans.extend(found.map(|span| end + span.start..end + span.end));
         }
-        spans.extend(in_vector(word, after).iter().map(|span| end + span.start..end + span.end));
     }
     spans
 }
@@ -147,10 +149,25 @@ fn assigned(before: &str, name: &str, after: &str) -> Option<Range<usize>> {
     (!is_outside_quotes && is_secret(secrecy, value.as_str())).then(|| value.range())
 }
 
+/// R's `"…" -> name`, as a part of `before`.
+fn assigned_rightward(before: &str, name: &str) -> Option<Range<usize>> {
+    let secrecy = before.ends_with("-> ").then(|| secrecy(name))??;
+    let line = before.rfind('\n').map_or(0, |end| end + 1);
+    let found = regex!("{LITERAL} *-> $").captures(&before[line..])?;
+    let value = found.get(1).or(found.get(2)).filter(|it| is_secret(secrecy, it.as_str()))?;
+    Some(line + value.start()..line + value.end())
+}
+
 fn is_secret(secrecy: Secrecy, value: &str) -> bool {
     let is_stand_in = regex!(
         r"^(?:\$?\{{.*\}}|\$[A-Z_]+|%s|\d*\.\d+|<.*>|\**|NULL|None|NA|TRUE|True|FALSE|False|str|chr|logi|num)$"
     );
     let is_random = || looks_random(value) && !is_catalogue_number(value);
-    (secrecy != Secrecy::Possible || is_random()) && !is_stand_in.is_match(value)
+    let is_likely = match secrecy {
+        Secrecy::Possible => is_random(),
+        // `pwd` is a folder, too.
+        Secrecy::Likely => !value.starts_with(['/', '~']) || is_random(),
+        Secrecy::Certain => true,
+    };
+    is_likely && !is_stand_in.is_match(value)
 }

@@ -17,6 +17,7 @@ fn masked(text: &str) -> String {
 fn a_secret_is_masked_and_nothing_around_it() {
     let templates = [
         r#"password <- "§""#,
+        r#"x <- "a"; "§" -> password"#,
         r#"db.pwd = '§'; x = 1"#,
         r#"apiKey: str = "§""#,
         r#"os.environ["GITHUB_TOKEN"] = "§""#,
@@ -81,6 +82,7 @@ fn what_only_speaks_of_secrets_stays() {
         "postgresql://ana:***@db.invalid/crm",
         "http://a.invalid:8080/find?mail=ana@b.invalid",
         "PWD=/home/ana",
+        "pwd <- '/home/ana'",
         r#"f"UID={user};PWD={password};""#,
         r#"pat_id == "PT-000123AB"; sig_gene <- "CDKN2A"; key = "ENSG00000141510""#,
         "Password: is required",
