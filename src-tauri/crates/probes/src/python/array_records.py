@@ -26,8 +26,10 @@ def plain(array: Any) -> Any:
 
 
 def is_mapped(array: Any) -> bool:
-    while is_a(array, "numpy", "ndarray"):
+    while issubclass(type(array), sys.modules["numpy"].ndarray):
         array = array.base
+    if array is None:
+        return False
     return is_a(array.obj if type(array) is memoryview else array, "mmap", "mmap")
 
 
@@ -43,7 +45,7 @@ def are_same_arrays(one: Any, other: Any) -> bool:
         return True
     if type(one) is not type(other) or one.shape != other.shape or one.dtype != other.dtype:
         return False
-    if not is_a(one, "numpy", "ndarray"):
+    if not isinstance(one, sys.modules["numpy"].ndarray):
         return _are_same_extension_arrays(one, other)
     if one.dtype.names:
         return all(are_same_arrays(one[name], other[name]) for name in one.dtype.names)
@@ -230,6 +232,9 @@ class Polars(Record):
         wrap = sys.modules["polars"].Series._from_pyseries
         return list(map(wrap, native.get_columns() if self.handle == "_df" else [native]))
 
+    def cells_to_compare(self) -> int:
+        return sum(len(each) for each in self.columns(self.saved) if not _is_one_buffer(each))
+
     def is_unchanged(self) -> bool:
         now, then = self.columns(vars(self.subject)[self.handle]), self.columns(self.saved)
         return len(now) == len(then) and all(map(_are_same_series, now, then))
@@ -238,11 +243,15 @@ class Polars(Record):
         vars(self.subject)[self.handle] = self.saved.clone()
 
 
+def _is_one_buffer(series: Any) -> bool:
+    return bool(series.dtype.is_numeric() and series.n_chunks() == 1)
+
+
 def _are_same_series(one: Any, other: Any) -> bool:
     facts = [(each.name, each.dtype, len(each), each.null_count()) for each in (one, other)]
     if facts[0] != facts[1] or "Object" in str(one.dtype):
         return facts[0] == facts[1]
-    is_one_buffer = one.dtype.is_numeric() and one.n_chunks() == other.n_chunks() == 1
+    is_one_buffer = _is_one_buffer(one) and _is_one_buffer(other)
     try:
         if is_one_buffer and one._get_buffer_info() == other._get_buffer_info():
             return True

@@ -35,6 +35,7 @@ MOST_BLOCKS = 2000
 # A unit of work is a few microseconds: one small object, or this many items or bytes.
 ITEMS_PER_UNIT = 50
 BYTES_PER_UNIT = 8000
+CELLS_PER_UNIT = 2000
 SLOW_PICKLE_SECONDS = 0.03
 # Their native objects answer pickle at once.
 QUICK_LIBRARIES = frozenset({"numpy", "pandas", "random", "functools"})
@@ -102,8 +103,7 @@ class Recorder:
         if "pandas.NDFrame" in names:
             contents, skipped = self.pandas(value), arrays.PANDAS_ATTRIBUTES
         elif "polars.DataFrame" in names or "polars.Series" in names:
-            self.charge(8 * (vars(value)["_df"].width() if "_df" in vars(value) else 1))
-            contents, skipped = arrays.Polars(value), arrays.POLARS_ATTRIBUTES
+            contents, skipped = self.polars(value), arrays.POLARS_ATTRIBUTES
         elif base in VALUES:
             return self.with_attributes(value, layout, None, ())
         elif base in CONTAINERS:
@@ -170,6 +170,14 @@ class Recorder:
         if (is_small or not is_guarded) and self.may_copy(size):
             return arrays.Pandas(table, size)
         return arrays.Pandas(table, None) if is_guarded else arrays.PandasOutline(table)
+
+    def polars(self, table: Any) -> Record:
+        self.charge(8 * (vars(table)["_df"].width() if "_df" in vars(table) else 1))
+        record = arrays.Polars(table)
+        # Noting it is free, but the comparison after the run is not.
+        if not self.is_thorough:
+            self.charge(record.cells_to_compare() / CELLS_PER_UNIT)
+        return record
 
     def pickled(self, value: Any) -> Record | None:
         library = type(value).__module__.split(".")[0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import functools
 import itertools
 import math
 from collections.abc import Callable, Collection, Iterable
@@ -19,6 +20,8 @@ TURNS = (300, 3000, 3000)
 OBJECTS_BEHIND_A_NATIVE = 50
 # There would be no time for more.
 MOST_PARTS = 20_000
+# Of a container with more, which is unchecked in any case.
+FIRST_PARTS = 2000
 CONSTANTS = frozenset(map(id, CONSTANT_TYPES))
 
 
@@ -27,24 +30,40 @@ class State:
 
     def __init__(self, records: dict[int, Record]) -> None:
         self.records = records
-        self.parents: dict[int, list[int]] = collections.defaultdict(list)
-        # Objects that could change, or hold something that could, without our seeing it.
-        self.blind: set[int] = set()
-        for key, record in records.items():
-            known = records.keys() & record.children
-            for child in known:
-                self.parents[child].append(key)
-            if len(known) < len(record.children) or not record.sees_all:
-                self.blind.add(key)
+        self._within: dict[frozenset[int], set[int]] = {}
+
+    @functools.cached_property
+    def parents(self) -> dict[int, list[int]]:
+        found = collections.defaultdict(list)
+        for key, record in self.records.items():
+            for child in record.children:
+                found[child].append(key)
+        return found
+
+    @functools.cached_property
+    def blind(self) -> set[int]:
+        """Objects that could change, or hold something that could, without our seeing it."""
+        unknown = self.parents.keys() - self.records.keys()
+        partial = {key for key, record in self.records.items() if not record.sees_all}
+        return partial.union(*map(self.parents.__getitem__, unknown))
 
     def leading_to(self, keys: Iterable[int], but: Collection[int] = ()) -> set[int]:
-        return _closure(keys, lambda key: self.parents.get(key, ()), but)
+        found: set[int] = set()
+        while level := {key for key in keys if key not in found and key not in but}:
+            found |= level
+            keys = [parent for key in level for parent in self.parents.get(key, ())]
+        return found
 
-    def within(self, keys: Iterable[int], but: Collection[int] = ()) -> set[int]:
+    def within(self, keys: Iterable[int]) -> set[int]:
         records = self.records
-        return _closure(
-            records.keys() & keys, lambda key: records.keys() & records[key].children, but
-        )
+        keys = first = frozenset(keys)
+        if first not in self._within:
+            found: set[int] = set()
+            while level := set(filter(records.__contains__, keys)) - found:
+                found |= level
+                keys = [child for key in level for child in records[key].children]
+            self._within[first] = found
+        return self._within[first]
 
     def only(self, keys: Iterable[int]) -> State:
         kept = self.within(keys)
@@ -62,19 +81,6 @@ def holds(test: Callable[[], bool]) -> bool:
         return test()
     except Exception:
         return False
-
-
-def _closure(
-    keys: Iterable[int], neighbours: Callable[[int], Iterable[int]], but: Collection[int]
-) -> set[int]:
-    found: set[int] = set()
-    waiting = list(keys)
-    while waiting:
-        key = waiting.pop()
-        if key not in found and key not in but:
-            found.add(key)
-            waiting += neighbours(key)
-    return found
 
 
 def is_constant(value: Any) -> bool:
@@ -185,7 +191,8 @@ class Survey:
             if mutable:
                 chosen = itertools.compress(group, map(mutable.__contains__, map(type, group)))
                 found = list(itertools.islice(chosen, MOST_PARTS))
-                record.sees_all &= len(found) < MOST_PARTS
+                if len(found) == MOST_PARTS:
+                    record.sees_all, found = False, found[:FIRST_PARTS]
                 parts.update(zip(map(id, found), found))
         if type(record) is Instance:
             if record.layout.is_users:

@@ -3,7 +3,7 @@
 LARGEST_SAMPLE <- 500L
 # Smaller vectors are not worth telling apart.
 SHARED_BYTES <- 4096
-NODES_PER_SCOPE <- 20
+NODES_PER_SCOPE <- 60
 
 # Gives `bytes`, and the addresses of what was `counted`. Those in `but` are left out. Of a long
 # list it weighs a sample, and beyond `most_nodes` it goes no deeper.
