@@ -156,3 +156,38 @@ def test_the_shapes_of_changed_tables_are_given(live):
         "top": {"after": [1, after[1]]},
     }
     assert {"shapes", "state_changes", "held_mb"}.isdisjoint(live.execute("n = 2").body)
+
+
+@pytest.mark.only("kernel", "python")
+def test_the_users_later_work_survives_in_what_we_see_only_in_part(live):
+    live.evaluate(
+        "import argparse, matplotlib.figure\n"
+        "notes = []; report = matplotlib.figure.Figure(); report.notes = notes"
+    )
+    run = live.execute(
+        "report = matplotlib.figure.Figure(); report.notes = notes\n"
+        "job = argparse.Namespace(rows=iter('a'), rate=1)"
+    )
+    live.type("notes.append('mine'); job.rate = 2")
+    assert undo(live, run)["restored"] == []
+    assert live.evaluate("[notes, job.rate]")["result"] == [["mine"], 2]
+
+
+@pytest.mark.only("kernel", "r")
+def test_drawing_a_ggplot_does_not_change_it(live):
+    live.evaluate("p <- ggplot2::ggplot(cars, ggplot2::aes(speed, dist)); 0")
+    run = live.execute("p <- p + ggplot2::geom_point()")
+    live.type("pdf(NULL); print(p); dev.off()")
+    assert undo(live, run)["not_restored"] == []
+    assert live.evaluate("length(p$layers)")["result"] == 0
+
+
+@pytest.mark.only("kernel", "r")
+def test_a_write_into_an_environments_vector_and_a_new_encoding_are_undone(live):
+    live.type(r"loadNamespace('data.table'); e <- list2env(list(v = c(1, NA))); s <- '\u00e9'")
+    run = live.execute(
+        "data.table::setattr(e$v, 'unit', 'm'); e$n <- 1; s <- iconv(s, 'UTF-8', 'latin1')"
+    )
+    assert undo(live, run)["restored"] == ["e", "s"]
+    facts = live.evaluate("list(length(attributes(e$v)), Encoding(s))")
+    assert facts["result"] == [0, "UTF-8"]

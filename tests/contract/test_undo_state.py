@@ -107,3 +107,27 @@ def test_the_locale_and_a_detached_package_come_back_in_their_place(live):
     assert run["state_changes"] == ["attached:survey", "locale:LC_TIME", "package:datasets"]
     assert undo(live, run, state=True)["not_restored"] == []
     assert live.evaluate(facts)["result"] == before
+
+
+@pytest.mark.only("kernel", "kernel-oldest", "r")
+def test_the_kind_of_generator_and_a_swapped_attachment_are_seen(live):
+    live.type("set.seed(1); rm(.Random.seed); attach(list(a = 1), name = 'wave')")
+    run = live.execute("RNGkind('Wichmann-Hill'); detach('wave'); attach(cars, name = 'wave')")
+    undone = undo(live, run, state=True)
+    live.type("detach('wave')")
+    assert undone["state_restored"] == ["random_seed"]
+    assert [left["name"] for left in undone["not_restored"]] == ["attached:wave"]
+    assert live.evaluate("RNGkind()[[1]]")["result"] == "Mersenne-Twister"
+
+
+@pytest.mark.only("kernel", "python")
+def test_a_deleted_directory_is_left_and_numpys_formatter_comes_back(live):
+    live.type("import os, tempfile, numpy as np; np.set_printoptions(formatter={'int': hex})")
+    facts = "[os.getcwd(), str(np.arange(1)), np.get_printoptions()['precision']]"
+    before = live.evaluate(facts)["result"]
+    run = live.execute(
+        "np.set_printoptions(precision=2)\nwith tempfile.TemporaryDirectory() as t: os.chdir(t)"
+    )
+    assert "working_directory" in undo(live, run, state=True)["state_restored"]
+    assert live.evaluate(facts)["result"] == before
+    live.type("np.set_printoptions()")

@@ -19,7 +19,7 @@ OBJECTS_WEIGHED = 8000
 DESCRIBING_SECONDS = 0.02
 LARGEST_DESCRIBED = 2**19
 RELEASED = "It led to an open file or connection, which keeping it would have left open."
-NOT_COPIED = "It was changed in place, and was too large to copy."
+NOT_COPIED = "It was changed in place, and was too large to copy or of a class that we cannot set."
 TOO_LARGE = "It is too large for checkpoint_memory_mb."
 CHANGED_SINCE = "It has changed since the run, so it was left alone."
 SHARES = "It is back, but something that it shares with another variable has changed since the run."
@@ -117,9 +117,10 @@ class Kept:
 
     def undo(self) -> dict[str, Any]:
         # Variables may share an object, so all is judged before anything is put back.
-        reasons = {**self.refusals, **self.obstacles()}
+        obstacles, users_edits = self.obstacles()
+        reasons = {**self.refusals, **obstacles}
         tried = {name: entry for name, entry in self.entries.items() if name not in reasons}
-        failures = self.restore_objects(list(tried.values()))
+        failures = self.restore_objects(list(tried.values()), users_edits)
         for name, (old, _) in tried.items():
             if old:
                 namespace()[name] = old.value
@@ -148,34 +149,40 @@ class Kept:
             "reached": len(reached),
         }
 
-    def obstacles(self) -> dict[str, str]:
+    def obstacles(self) -> tuple[dict[str, str], set[int]]:
+        """Also gives the objects that have been changed since the run."""
         state, now = self.new_state, user_variables()
         records = state.records
         read = {key for key, each in self.descriptions.items() if holds(each.is_unchanged)}
         changed = {key for key in state.differing() if not holds(records[key].may_be_only_read)}
         # For each variable that was changed in place, and for each that was given a new object.
         moved = state.leading_to(changed, but=read)
-        edited = state.leading_to((key for key in changed if not _is_annotated(records[key])), read)
-        moved_in_old = self.old_state.leading_to((changed & self.altered) - state.within(read))
+        edits = {key for key in changed if not _is_annotated(records[key])}
+        edited = state.leading_to(edits, but=read)
+        # Drawing a figure stirs its insides, so a change there says nothing.
+        figures = {key for key in edited if _is_drawn(records[key])}
+        edited_outside_figures = state.leading_to(edits, but=read | figures)
+        inside_read = state.within(read)
+        moved_in_old = self.old_state.leading_to((changed & self.altered) - inside_read)
         blind, reasons = state.leading_to(state.blind), {}
         for name, (old, new) in self.entries.items():
             is_as_left = name in now and new.is_value(now[name]) if new else name not in now
             has_moved = bool(old and old.is_among(moved_in_old))
             if new and old and old.key == new.key:
                 has_moved |= new.is_among(moved)
-            # Drawing a figure stirs its insides, so such an object is known by its identity alone.
-            elif new and not (new.is_opaque(state, blind) and _is_librarys(new)):
-                has_moved |= new.is_among(edited)
+            elif new:
+                may_be_drawn = new.is_opaque(state, blind) and _is_librarys(new)
+                has_moved |= new.is_among(edited_outside_figures if may_be_drawn else edited)
             if not is_as_left or has_moved:
                 reasons[name] = CHANGED_SINCE
             elif old and old.value is GONE:
                 reasons[name] = RELEASED
-        return reasons
+        return reasons, edits - inside_read
 
-    def restore_objects(self, entries: list[Entry]) -> dict[int, str]:
+    def restore_objects(self, entries: list[Entry], users_edits: set[int]) -> dict[int, str]:
         # What was put by since the run was computed from the run's values, and goes with them.
         ours = self.stirred | self.new_state.within(_keys(new for _, new in entries))
-        keys = self.old_state.within(_keys(old for old, _ in entries)) & ours
+        keys = self.old_state.within(_keys(old for old, _ in entries)) & (ours - users_edits)
         records = [each for key, each in self.old_state.records.items() if key in keys]
         failures = {}
         # Innermost first: a native object's state may show an array that has a record of its own.
@@ -202,6 +209,10 @@ def _is_annotated(record: Record) -> bool:
             for name in names
         )
     return False
+
+
+def _is_drawn(record: Record) -> bool:
+    return any(name.startswith("matplotlib.") for name in layout_of(type(record.subject)).names)
 
 
 def _is_librarys(held: Held) -> bool:

@@ -275,7 +275,7 @@ class Fields(Record):
 class Class(Record):
     def __init__(self, subject: type) -> None:
         self.subject, self.saved, self.bases = subject, _members(subject), subject.__bases__
-        wrapped = [_wrapped_function(member) for member in self.saved.values()]
+        wrapped = [each for member in self.saved.values() for each in _wrapped_functions(member)]
         self.parts = [self.saved.values(), self.bases, wrapped]
 
     def is_unchanged(self) -> bool:
@@ -304,7 +304,7 @@ def _members(kind: type) -> dict[str, Any]:
     }
 
 
-def _wrapped_function(member: Any) -> Any:
+def _wrapped_functions(member: Any) -> list[Any]:
     if type(member) is property:
-        return member.fget
-    return member.__func__ if type(member) in (staticmethod, classmethod) else None
+        return [member.fget, member.fset, member.fdel]
+    return [member.__func__] if type(member) in (staticmethod, classmethod) else []

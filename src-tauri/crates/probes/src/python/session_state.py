@@ -45,6 +45,18 @@ def _write_variable(_: Any, name: str, value: Any) -> None:
         os.environ[name] = value
 
 
+def _directory(_: Any) -> Values:
+    try:
+        return {"": os.getcwd()}
+    except FileNotFoundError:
+        return {"": ABSENT}
+
+
+def _write_print_option(numpy: Any, key: str, value: Any) -> None:
+    """NumPy drops its formatter at each call that does not give one."""
+    numpy.set_printoptions(**{"formatter": numpy.get_printoptions()["formatter"], key: value})
+
+
 def _flat(options: Values, prefix: str = "") -> Values:
     flat = {}
     for key, value in options.items():
@@ -76,7 +88,7 @@ def _numpy_stream(module: Any) -> Values:
 
 
 SOURCES = (
-    Source("working_directory", "os", lambda os: {"": os.getcwd()}, lambda os, _, to: os.chdir(to)),
+    Source("working_directory", "os", _directory, lambda os, _, to: os.chdir(to)),
     Source("env:", "os", lambda os: dict(os.environ), _write_variable),
     Source(
         "locale:",
@@ -98,12 +110,7 @@ SOURCES = (
         lambda random, _, state: random.setstate(state),
     ),
     Source("random_seed:", "numpy.random", _numpy_stream, lambda it, _, state: it.set_state(state)),
-    Source(
-        "option:numpy.",
-        "numpy",
-        lambda numpy: numpy.get_printoptions(),
-        lambda numpy, key, value: numpy.set_printoptions(**{key: value}),
-    ),
+    Source("option:numpy.", "numpy", lambda numpy: numpy.get_printoptions(), _write_print_option),
     Source(
         "option:numpy.errors.",
         "numpy",

@@ -2,50 +2,72 @@
 
 bound_names <- function(scope) .Internal(ls(scope, TRUE, FALSE))
 
+# Without what ggplot2 notes in a plot's layers each time that it is drawn.
+noted_names <- function(scope) {
+  bound <- bound_names(scope)
+  if ("ggproto" %in% oldClass(scope)) bound[!startsWith(bound, "computed_")] else bound
+}
+
 slice <- function(bindings, indices) lapply(bindings, `[`, indices)
 
-# Parallel vectors. `held` has values, promises and the functions of active bindings. `values` is
-# the same, but with the value of each promise that has been forced. The others are `is_pending`.
-read_bindings <- function(scope, bound) {
+# Parallel vectors. `held` has values, promises and the functions of active bindings.
+read_held <- function(scope, bound) {
   is_active <- vapply(bound, bindingIsActive, NA, scope, USE.NAMES = FALSE)
   held <- vector("list", length(bound))
   held[!is_active] <- unforced(bound[!is_active], scope)
   if (any(is_active)) held[is_active] <- lapply(bound[is_active], activeBindingFunction, scope)
-  values <- held
-  is_pending <- vapply(held, typeof, "") == "promise"
+  is_locked <- vapply(bound, bindingIsLocked, NA, scope, USE.NAMES = FALSE)
+  list(names = bound, held = held, is_active = is_active, is_locked = is_locked)
+}
+
+# Adds `values`, which has the value of each promise that was forced. The others are `is_pending`.
+read_bindings <- function(scope, bound) {
+  bindings <- read_held(scope, bound)
+  values <- bindings$held
+  is_pending <- vapply(values, typeof, "") == "promise"
   for (index in which(is_pending)) {
-    if (!is_forced(held[index])) next
+    if (!is_forced(values[index])) next
     values[index] <- mget(bound[[index]], scope)
     is_pending[[index]] <- FALSE
   }
-  list(
-    names = bound, held = held, values = values, is_active = is_active, is_pending = is_pending,
-    is_locked = vapply(bound, bindingIsLocked, NA, scope, USE.NAMES = FALSE)
-  )
+  c(bindings, list(values = values, is_pending = is_pending))
 }
 
 # For each noted binding, whether the environment still has it as it was.
 is_unchanged <- function(then, scope, bound = bound_names(scope)) {
   is_bound <- then$names %in% bound
   if (!all(is_bound)) then <- slice(then, is_bound)
-  now <- read_bindings(scope, then$names)
-  is_kept <- if (identical(lapply(then$held, address), lapply(now$held, address))) {
-    rep.int(TRUE, length(then$names))
-  } else {
-    addresses(then$held) == addresses(now$held)
-  }
-  for (index in which(!is_kept | lengths(then$copies) > 0L)) {
-    is_kept[[index]] <- !now$is_pending[[index]] && !then$is_pending[[index]] &&
-      is_still(now$values[[index]], then$values[[index]], then$copies[[index]], is_kept[[index]])
+  now <- read_held(scope, then$names)
+  is_kept <- are_same_objects(then$held, now$held)
+  doubtful <- which(!is_kept | lengths(then$copies) > 0L)
+  closer <- if (length(doubtful)) read_bindings(scope, then$names[doubtful])
+  for (at in seq_along(doubtful)) {
+    index <- doubtful[[at]]
+    is_kept[[index]] <- !closer$is_pending[[at]] && !then$is_pending[[index]] &&
+      is_still(closer$values[[at]], then$values[[index]], then$copies[[index]], is_kept[[index]])
   }
   is_bound[is_bound] <- is_kept & then$is_active == now$is_active & then$is_locked == now$is_locked
   is_bound
 }
 
+are_same_objects <- function(these, those) {
+  these <- lapply(these, address)
+  those <- lapply(those, address)
+  if (identical(these, those)) return(rep.int(TRUE, length(these)))
+  as.logical(.mapply(identical, list(these, those), NULL))
+}
+
 is_still <- function(new, old, copy, is_one_object) {
-  if (is_one_object) return(is_same(new, copy$value) || has_contents(new, copy$value))
+  # `identical` is quicker for a long list, but spells out the row numbers of a large table.
+  if (is_one_object) {
+    return((copy$is_whole && is_same(new, copy$value)) || has_contents(new, copy$value))
+  }
+  # Texts in two encodings are identical to R.
+  if (is_small(old) && !identical(encodings(old), encodings(new))) return(FALSE)
   if (isTRUE(copy$is_whole)) has_contents(new, copy$value) else is_small(old) && is_same(old, new)
 }
+
+encodings <- function(x) if (is.character(x) && is_small(x)) Encoding(x)
 
 is_small <- function(x) {
   typeof(x) %in% c("closure", "language") || (is.atomic(x) && !is.object(x) && length(x) <= 100L)
@@ -74,7 +96,7 @@ frame_of <- function(scope) {
 
 is_scope_unchanged <- function(noted) {
   scope <- noted$scope
-  bound <- bound_names(scope)
+  bound <- noted_names(scope)
   identical(frame_of(scope), noted$frame) && all(is_unchanged(noted$bindings, scope, bound)) &&
     (length(bound) == length(noted$bindings$names) || has_only_gained_methods(noted, bound))
 }
@@ -103,7 +125,7 @@ restore_scope <- function(noted) {
   if (environmentIsLocked(scope) && !noted$frame$is_locked) {
     stop("the run locked an environment, and R cannot unlock one.", call. = FALSE)
   }
-  rm(list = setdiff(bound_names(scope), noted$bindings$names), envir = scope)
+  rm(list = setdiff(noted_names(scope), noted$bindings$names), envir = scope)
 }
 
 restore_bindings <- function(bindings, scope, bound = bound_names(scope)) {

@@ -34,10 +34,15 @@ SOURCES <- list(
     write = function(key, value) .libPaths(value, include.site = FALSE)
   ),
   random_seed = list(
-    read = function() one(get0(".Random.seed", globalenv(), inherits = FALSE)),
+    # A seed holds the kind of generator. Without one, R remembers the kind itself.
+    read = function() {
+      seed <- get0(".Random.seed", globalenv(), inherits = FALSE)
+      one(if (is.null(seed)) structure(RNGkind(), class = "kinds") else seed)
+    },
     write = function(key, value) {
-      if (is.null(value)) return(rm(".Random.seed", envir = globalenv()))
-      assign(".Random.seed", value, globalenv())
+      if (!inherits(value, "kinds")) return(assign(".Random.seed", value, globalenv()))
+      RNGkind(value[[1L]], value[[2L]], value[[3L]])
+      rm(".Random.seed", envir = globalenv())
     }
   ),
   "package:" = list(
@@ -61,7 +66,11 @@ attached <- function(is_package) {
   path <- search()
   at <- which(startsWith(path, "package:") == is_package)
   keys <- if (is_package) substring(path[at], 9L) else rev(make.unique(rev(path[at]), " #"))
-  structure(lapply(at, function(index) list(below = path[-seq_len(index)])), names = keys)
+  entry <- function(index) {
+    # Another table may be attached under the same name.
+    list(below = path[-seq_len(index)], address = if (!is_package) address(as.environment(index)))
+  }
+  structure(lapply(at, entry), names = keys)
 }
 
 position_above <- function(below) max(2L, min(match(below, search()), na.rm = TRUE))
@@ -73,7 +82,8 @@ read_session_state <- function() {
 setting <- function(values, key) if (key == "") values[[1L]] else values[[key]]
 
 is_same_setting <- function(group, x, y) {
-  if (group %in% c("package:", "attached:")) is.null(x) == is.null(y) else identical(x, y)
+  if (!group %in% c("package:", "attached:")) return(identical(x, y))
+  is.null(x) == is.null(y) && identical(x$address, y$address)
 }
 
 # For each setting that the run changed: its `group` and `key`, and its `old` and `new` value.

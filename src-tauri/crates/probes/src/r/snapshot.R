@@ -5,6 +5,8 @@ LOOKING_SECONDS <- 0.07
 LARGEST_WATCHED <- 16 * 2^20
 MOST_SHAPES <- 10L
 MOST_LIGHT_SCOPES <- 4L
+# The functions of data.table that write into a vector that is in no table.
+VECTOR_WRITERS <- c("setattr", "setnafill")
 
 # The addresses of the bystanders that were too much for a glance last time, by name.
 heavy <- character()
@@ -38,6 +40,7 @@ take_snapshot <- function(reach, holds_large) {
     survey$functions <- survey$methods <- list()
     if (length(reach$words) == known_words) return(list())
     known_words <<- length(reach$words)
+    survey$writes_vectors <- any(VECTOR_WRITERS %in% reach$words)
     is_reached <- reached_among(rest$names, reach)
     if (any(is_reached)) take_on(is_reached) else list()
   }

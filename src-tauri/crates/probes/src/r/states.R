@@ -29,7 +29,7 @@ new_survey <- function(seconds, is_at_risk) {
     # The vectors that the code can write into, and the copies of values, by address.
     writable = character(), writable_sizes = numeric(), copies = new.env(),
     found = new.env(), scopes = new.env(), functions = list(), methods = list(),
-    too_large = character()
+    too_large = character(), writes_vectors = FALSE
   ))
 }
 
@@ -47,7 +47,7 @@ examine <- function(bindings, survey, is_reached, is_global, is_skipped = FALSE)
   kind <- if (is_global) "functions" else "methods"
   if (is_reached) survey[[kind]] <- c(survey[[kind]], found$functions)
 
-  at_risk <- if (is_global) VECTOR_TYPES else "list"
+  at_risk <- if (is_global || survey$writes_vectors) VECTOR_TYPES else "list"
   is_writable <- logical(length(values))
   if (is_reached) is_writable <- found$has_table | vapply(values, typeof, "") %in% at_risk
   if (survey$is_at_risk) is_writable <- with_sharers(is_writable, found, survey)
@@ -104,7 +104,7 @@ binding_count <- function(scope) length(if (is.object(scope)) bound_names(scope)
 note_scopes <- function(keys, survey, is_reached) {
   if (!length(keys)) return(character())
   scopes <- mget(keys, survey$found)
-  each <- lapply(scopes, function(scope) read_bindings(scope, bound_names(scope)))
+  each <- lapply(scopes, function(scope) read_bindings(scope, noted_names(scope)))
   all <- examine(bind_together(unname(each)), survey, is_reached, is_global = FALSE)
   counts <- lengths(lapply(each, `[[`, "names"))
   starts <- cumsum(counts) - counts
