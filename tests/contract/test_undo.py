@@ -167,3 +167,16 @@ def test_old_values_are_kept_within_the_memory_limit_oldest_dropped_first(fresh_
     with live.setting("checkpoint_memory_mb", 0):
         run = live.execute("a = 1")
     assert (run["changes"]["changed"], run["undoable"]) == (["a"], False)
+
+
+@pytest.mark.only("kernel")
+def test_a_run_that_is_undone_out_of_order_keeps_its_old_values(live):
+    live.type("x = 0")
+    first, second = live.execute("x = 1; y = 1"), live.execute("x = 2")
+    early = live.call("positron_undo", run_id=first["run_id"])
+    assert early["restored"] == ["y"] and "later run" in early["not_restored"][0]["reason"]
+    for run in (second, first):
+        undone = live.call("positron_undo", run_id=run["run_id"])
+        assert (undone["restored"], undone["not_restored"]) == (["x"], [])
+    assert live.evaluate("x")["result"] == 0
+    assert live.call("positron_undo", run_id=first["run_id"]).code == "NOTHING_TO_UNDO"

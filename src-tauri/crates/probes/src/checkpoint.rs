@@ -85,6 +85,9 @@ pub struct Undone {
     /// What a second `undo`, with `state`, can still put back.
     #[serde(skip_serializing)]
     pub state_left: Vec<String>,
+    /// Some variables can still be put back, once a later run has been undone.
+    #[serde(skip_serializing)]
+    pub waits: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -120,7 +123,7 @@ pub async fn finish(
     CHECKPOINT.call(session, "finish", arguments, cancel).await
 }
 
-/// Takes a finished run back, once. Fails with `NOTHING_TO_UNDO` if its checkpoint is gone.
+/// Takes a finished run back. Fails with `NOTHING_TO_UNDO` if its checkpoint is gone.
 pub async fn undo(
     session: &dyn Session,
     run_id: &str,

@@ -162,16 +162,23 @@ def undo(run_id: str, state: bool) -> dict[str, Any]:
         message = "Its old values are gone: later runs took their room, or the session restarted."
         raise Failure("NOTHING_TO_UNDO", message)
     run = _runs[run_id]
+    later = list(_runs.values())[list(_runs).index(run_id) + 1 :]
+    of_later_runs = {name for each in later if each.variables for name in each.variables.entries}
     variables, run.variables = run.variables, None
-    if state or not run.state:
-        del _runs[run_id]
     with quietly():
-        undone = variables.undo() if variables else {}
+        undone = variables.undo(of_later_runs) if variables else {}
+    if variables and variables.entries:
+        run.variables = variables
     reasons = {name: put_back(change) for name, change in run.state.items()} if state else {}
+    if state:
+        run.state = {}
+    if not (run.variables or run.state):
+        del _runs[run_id]
     left = [{"name": name, "reason": why} for name, why in reasons.items() if why]
     return {
         **undone,
         "not_restored": undone.get("not_restored", []) + left,
         "state_restored": [name for name, why in reasons.items() if not why],
-        "state_left": [] if state else list(run.state),
+        "state_left": list(run.state),
+        "waits": run.variables is not None,
     }

@@ -22,6 +22,7 @@ RELEASED = "It led to an open file or connection, which keeping it would have le
 NOT_COPIED = "It was changed in place, and was too large to copy or of a class that we cannot set."
 TOO_LARGE = "It is too large for checkpoint_memory_mb."
 CHANGED_SINCE = "It has changed since the run, so it was left alone."
+LATER_RUN = "A later run changed it too. Undo that run, then this one again."
 SHARES = "It is back, but something that it shares with another variable has changed since the run."
 
 
@@ -115,10 +116,12 @@ class Kept:
         size = weighed.size + sum(record.size for record in copies.values())
         return size, {**weighed.counted, **copies}
 
-    def undo(self) -> dict[str, Any]:
+    def undo(self, of_later_runs: set[str]) -> dict[str, Any]:
+        """Afterwards `entries` has only those that wait for a later run to be undone."""
         # Variables may share an object, so all is judged before anything is put back.
         obstacles, users_edits = self.obstacles()
-        reasons = {**self.refusals, **obstacles}
+        waiting = [name for name in of_later_runs if obstacles.get(name) == CHANGED_SINCE]
+        reasons = {**self.refusals, **obstacles, **dict.fromkeys(waiting, LATER_RUN)}
         tried = {name: entry for name, entry in self.entries.items() if name not in reasons}
         failures = self.restore_objects(list(tried.values()), users_edits)
         for name, (old, _) in tried.items():
@@ -139,6 +142,7 @@ class Kept:
                 )
             elif old and old.is_opaque(state, blind):
                 unsure.append(name)
+        self.entries, self.refusals = {name: self.entries[name] for name in waiting}, {}
         reached = sorted(unsure + self.reached)
         return {
             "restored": sorted(tried.keys() - reasons.keys() - set(unsure)),

@@ -100,15 +100,25 @@ undo <- function(run_id, state) {
   # The seed goes back with the variables that were drawn from it.
   is_wanted <- state | (names(run$state) == "random_seed" & run$has_variables)
   left <- run$state[!is_wanted]
+  later <- runs[-seq_len(match(run_id, names(runs)))]
+  of_later_runs <- unlist(lapply(later, function(run) run$variables$names))
   suspendInterrupts({
-    runs[[run_id]] <<- if (length(left)) list(state = left, has_variables = FALSE, bytes = c(0, 0))
-    undone <- if (!is.null(run$variables)) undo_variables(run$variables)
+    undone <- if (!is.null(run$variables)) undo_variables(run$variables, of_later_runs)
+    waits <- length(undone$waiting) > 0L
+    rest <- list(state = left, has_variables = waits, bytes = if (waits) run$bytes else c(0, 0))
+    if (waits) {
+      waiting <- list(undone$waiting, character(length(undone$waiting)))
+      rest["variables"] <- list(replace(run$variables, c("names", "reasons"), waiting))
+    }
+    runs[run_id] <<- if (waits || length(left)) list(rest)
     reasons <- vapply(run$state[is_wanted], put_back, "")
   })
   failed <- if (state) names(reasons)[reasons != ""]
   failed <- lapply(failed, function(name) list(name = name, reason = reasons[[name]]))
   undone$not_restored <- c(undone$not_restored, failed)
+  undone$waiting <- NULL
   c(undone, list(
+    waits = waits,
     state_restored = listed(as.character(names(reasons)[reasons == ""])),
     state_left = listed(as.character(names(left)))
   ))

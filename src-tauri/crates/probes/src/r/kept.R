@@ -92,14 +92,17 @@ copies_within <- function(state, at) {
   lapply(copies[lengths(copies) > 0L], `[[`, "value")
 }
 
-undo_variables <- function(kept) {
+# Also gives the names that are `waiting` for a later run to be undone.
+undo_variables <- function(kept, of_later_runs) {
   names <- kept$names
   reasons <- kept$reasons
-  unsure <- character()
+  unsure <- waiting <- character()
   if (any(reasons == "")) {
     # Variables may share an environment, so all is judged before anything is put back.
-    reasons[reasons == "" & has_changed_since(kept)] <-
-      "It has changed since the run, so it was left alone."
+    has_moved <- reasons == "" & has_changed_since(kept)
+    waiting <- intersect(names[has_moved], of_later_runs)
+    reasons[has_moved] <- "It has changed since the run, so it was left alone."
+    reasons[names %in% waiting] <- "A later run changed it too. Undo that run, then this one again."
     old <- narrowed(kept$old, names[reasons == ""])
     reasons[match(old$globals$names, names)] <- restore(old, kept$altered)
     added <- setdiff(names[reasons == ""], old$globals$names)
@@ -112,7 +115,8 @@ undo_variables <- function(kept) {
   list(
     restored = listed(setdiff(names[reasons == ""], unsure)),
     not_restored = lapply(left, function(at) list(name = names[[at]], reason = reasons[[at]])),
-    unchecked = c(reached, listed(kept$unchecked$other_unchecked)), reached = length(reached)
+    unchecked = c(reached, listed(kept$unchecked$other_unchecked)), reached = length(reached),
+    waiting = waiting
   )
 }
 

@@ -128,7 +128,9 @@ async fn undo(
     })?;
     // A run that changed only the session's state stands as it was until that is asked for.
     if state || run.ending().is_some_and(|ending| ending.touched_variables()) {
-        run.mark_undone(undone.state_left.clone());
+        if !undone.waits {
+            run.mark_undone(undone.state_left.clone());
+        }
         announce(session, run, &undone, by).await;
     }
     Ok(undone)
