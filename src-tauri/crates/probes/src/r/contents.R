@@ -31,7 +31,13 @@ is_lazy <- function(x) {
 # The global environment and those of packages have names, and belong to no variable.
 is_shared_scope <- function(scope) {
   identical(scope, topenv(scope, NULL)) || identical(scope, emptyenv()) ||
-    identical(scope, .AutoloadEnv)
+    identical(scope, .AutoloadEnv) || is_ggplot_prototype(scope)
+}
+
+# Every plot leads to dozens of these, such as `GeomBar`. They are the package's own.
+is_ggplot_prototype <- function(scope) {
+  "ggproto" %in% oldClass(scope) && isNamespaceLoaded("ggplot2") &&
+    identical(scope, get0(oldClass(scope)[[1L]], asNamespace("ggplot2"), inherits = FALSE))
 }
 
 # Parallel vectors about each value. `items` has lists and calls with no class, so no method runs.
