@@ -7,15 +7,14 @@ use async_trait::async_trait;
 use os::Home;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use session::{CallControl, Error, ErrorCode, ToolCall, ToolResult, ToolService};
+use session::{Error, ErrorCode, ToolCall, ToolResult, ToolService};
+use tokio_util::sync::CancellationToken;
 use toolkit::McpServer;
 
 /// Lists the tools itself, so it needs the app only at the first call. Ends with its input.
 pub async fn run(home: Home, toolset: Option<&str>) -> anyhow::Result<()> {
     let mut server = McpServer::new(hub::listing(toolset)?, Arc::new(Relay { home }));
-    if let Ok(folder) = std::env::current_dir() {
-        server = server.with_folder(folder);
-    }
+    server.folder = std::env::current_dir().ok();
     let running = match server.serve(rmcp::transport::stdio()).await {
         Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
         started => {
@@ -34,9 +33,9 @@ struct Relay {
 
 #[async_trait]
 impl ToolService for Relay {
-    async fn call_tool(&self, call: ToolCall, control: CallControl) -> ToolResult {
-        match control.cancel.run_until_cancelled(link::connect_or_start(&self.home)).await {
-            Some(Ok(client)) => client.call_tool(call, control).await,
+    async fn call_tool(&self, call: ToolCall, cancel: CancellationToken) -> ToolResult {
+        match cancel.run_until_cancelled(link::connect_or_start(&self.home)).await {
+            Some(Ok(client)) => client.call_tool(call, cancel).await,
             Some(Err(error)) => error.into(),
             None => Error::new(ErrorCode::Interrupted, "Cancelled. No code was run.").into(),
         }

@@ -5,9 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use session::{
-    CallControl, Error, ErrorCode, NoticeKind, Outcome, Result, ToolCall, ToolResult, ToolService,
-};
+use session::{Error, ErrorCode, NoticeKind, Outcome, Result, ToolCall, ToolResult, ToolService};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use toolkit::Listing;
@@ -67,7 +65,7 @@ impl Gate {
         self.permits.available_permits() == MAX_CALLS
     }
 
-    async fn pass(&self, call: ToolCall, control: CallControl) -> Result<ToolResult> {
+    async fn pass(&self, call: ToolCall, cancel: CancellationToken) -> Result<ToolResult> {
         let closed = self.closed.lock().clone();
         if closed.is_cancelled() {
             return Err(self.stopped());
@@ -82,17 +80,17 @@ impl Gate {
         tokio::select! {
             biased;
             () = closed.cancelled() => return Err(self.stopped()),
-            () = control.cancel.cancelled() => {
+            () = cancel.cancelled() => {
                 return Err(Error::new(ErrorCode::Interrupted, "The call was cancelled. Nothing ran."));
             }
             () = self.ready.cancelled() => {}
         }
 
-        let cancel = control.cancel.child_token();
+        let cancel = cancel.child_token();
         let lists_it = |listing: &Listing| listing.names().any(|name| name == call.name);
         let owner = self.toolsets.iter().find(|(listing, _)| lists_it(listing));
         let (_, tools) = owner.unwrap_or(&self.toolsets[0]);
-        let mut answer = tools.call_tool(call, CallControl { cancel: cancel.clone(), ..control });
+        let mut answer = tools.call_tool(call, cancel.clone());
         if let Some(result) = closed.run_until_cancelled(&mut answer).await {
             return Ok(result);
         }
@@ -113,8 +111,8 @@ impl Gate {
 
 #[async_trait]
 impl ToolService for Gate {
-    async fn call_tool(&self, call: ToolCall, control: CallControl) -> ToolResult {
-        self.pass(call, control).await.unwrap_or_else(ToolResult::from)
+    async fn call_tool(&self, call: ToolCall, cancel: CancellationToken) -> ToolResult {
+        self.pass(call, cancel).await.unwrap_or_else(ToolResult::from)
     }
 }
 

@@ -26,10 +26,10 @@ use async_trait::async_trait;
 use link::BindError;
 use os::Home;
 use session::{
-    App, CallControl, Command, Image, Language, Reply, Result, Snapshot, ToolCall, ToolResult,
-    ToolService,
+    App, Command, Image, Language, Reply, Result, Snapshot, ToolCall, ToolResult, ToolService,
 };
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 pub use crate::activity::{ActivityPage, ActivityRow, Script};
 pub use crate::gate::COMMAND_LINE_CLIENT;
@@ -97,8 +97,8 @@ impl Hub {
 
 #[async_trait]
 impl ToolService for Hub {
-    async fn call_tool(&self, call: ToolCall, control: CallControl) -> ToolResult {
-        self.0.gate.call_tool(call, control).await
+    async fn call_tool(&self, call: ToolCall, cancel: CancellationToken) -> ToolResult {
+        self.0.gate.call_tool(call, cancel).await
     }
 }
 

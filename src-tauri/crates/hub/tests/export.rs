@@ -5,7 +5,8 @@
 use os::Home;
 use positron_codex_hub::{Hub, Options};
 use serde_json::{Map, Value};
-use session::{App, CallControl, Command, ErrorCode, Language, ToolCall, ToolService};
+use session::{App, Command, ErrorCode, Language, ToolCall, ToolService};
+use tokio_util::sync::CancellationToken;
 
 #[tokio::test]
 async fn an_exported_r_script_repeats_what_stayed_done() {
@@ -63,5 +64,5 @@ async fn execute(hub: &Hub, code: &str) -> Value {
         client: "A name\nthat stays in its comment".to_owned(),
         agent_folders: Vec::new(),
     };
-    serde_json::from_str(&hub.call_tool(call, CallControl::default()).await.text).unwrap()
+    serde_json::from_str(&hub.call_tool(call, CancellationToken::new()).await.text).unwrap()
 }

@@ -1,23 +1,20 @@
 //! The command line's end of the link.
 
-use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use async_trait::async_trait;
 use os::{Home, check_private_folder, file_error, socket};
-use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use session::{
-    CallControl, Command, Error, ErrorCode, Reply, Result, Snapshot, ToolCall, ToolResult,
-    ToolService,
+    Command, Error, ErrorCode, Reply, Result, Snapshot, ToolCall, ToolResult, ToolService,
 };
-use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
 
-use crate::peer::{Fault, Inbox, Peer};
-use crate::protocol::{FromClient, Hello, ToApp, ToClient};
+use crate::peer::{Fault, Peer};
+use crate::protocol::{FromClient, Hello, ToApp};
 use crate::server::read_address;
 
 const NOTHING_DONE: &str = "No code was run.";
@@ -29,10 +26,7 @@ const CALL_IN_DOUBT: &str = "Code in this call may have run and may still be run
 pub struct Client {
     peer: Arc<Peer>,
     last_call_id: AtomicU64,
-    progress: ProgressSenders,
 }
-
-type ProgressSenders = Arc<Mutex<HashMap<u64, mpsc::Sender<String>>>>;
 
 impl Client {
     /// `APP_NOT_RUNNING` if there is no app, and `LINK_STALLED` if it does not answer.
@@ -52,11 +46,11 @@ impl Client {
             );
             return Err(Error::new(ErrorCode::Denied, message));
         }
-        let (peer, inbox) = Peer::open(stream, &FromClient::Ping {});
-        let client = Self { peer, last_call_id: AtomicU64::default(), progress: Arc::default() };
+        let (peer, mut inbox) = Peer::open(stream, &FromClient::Ping {});
+        let client = Self { peer, last_call_id: AtomicU64::default() };
         // Asked before we listen, so that a refusal that is already there finds its request.
         let hello = client.peer.request(&ToApp::Hello(Hello::ours())).map_err(|_| not_running())?;
-        tokio::spawn(listen(inbox, client.progress.clone()));
+        tokio::spawn(async move { while inbox.next().await.is_some() {} });
         match hello.answer::<Hello>().await {
             Ok(_) => Ok(client),
             // It was on its way out.
@@ -92,17 +86,15 @@ impl Drop for Client {
 
 #[async_trait]
 impl ToolService for Client {
-    async fn call_tool(&self, call: ToolCall, control: CallControl) -> ToolResult {
+    async fn call_tool(&self, call: ToolCall, cancel: CancellationToken) -> ToolResult {
         let call_id = self.last_call_id.fetch_add(1, Relaxed);
-        let request =
-            FromClient::Call { call_id, call, wants_progress: control.progress.is_some() };
-        self.progress.lock().extend(control.progress.map(|sender| (call_id, sender)));
+        let request = FromClient::Call { call_id, call, wants_progress: false };
         let _in_flight = CallInFlight { client: self, call_id };
         let mut answer = std::pin::pin!(self.ask::<ToolResult>(&request, CALL_IN_DOUBT));
         let answer = tokio::select! {
             biased;
             answer = &mut answer => answer,
-            () = control.cancel.cancelled() => {
+            () = cancel.cancelled() => {
                 self.peer.notify(&FromClient::Cancel { call_id });
                 answer.await
             }
@@ -119,18 +111,7 @@ struct CallInFlight<'a> {
 
 impl Drop for CallInFlight<'_> {
     fn drop(&mut self) {
-        self.client.progress.lock().remove(&self.call_id);
         self.client.peer.notify(&FromClient::Cancel { call_id: self.call_id });
-    }
-}
-
-async fn listen(mut inbox: Inbox, progress: ProgressSenders) {
-    while let Some(call) = inbox.next().await {
-        if let Some(ToClient::Progress { call_id, message }) = call.decode()
-            && let Some(sender) = progress.lock().get(&call_id)
-        {
-            let _ = sender.try_send(message);
-        }
     }
 }
 

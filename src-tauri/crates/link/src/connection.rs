@@ -7,8 +7,8 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use session::{App, CallControl, Error, ErrorCode, Result, Status, ToolCall, ToolResult};
-use tokio::sync::{Semaphore, mpsc};
+use session::{App, Error, ErrorCode, Result, Status, ToolCall};
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -16,12 +16,11 @@ use tokio_util::task::TaskTracker;
 use crate::Windows;
 use crate::message::{self, Call};
 use crate::peer::{Inbox, Peer};
-use crate::protocol::{FromClient, Hello, ToApp, ToClient, ToWindow};
+use crate::protocol::{FromClient, Hello, ToApp, ToWindow};
 use crate::window::Attachment;
 
 const HELLO_LIMIT: Duration = Duration::from_secs(10);
 const MAX_REQUESTS_IN_FLIGHT: usize = 64;
-const QUEUED_PROGRESS: usize = 16;
 /// Windows are not told of a shorter run: it would slow the call, and flicker in the status bar.
 const UNSHOWN_RUN: Duration = Duration::from_millis(50);
 
@@ -112,11 +111,8 @@ impl Connection {
             (Some(id), Some(Incoming::Client(FromClient::Describe {}))) => {
                 self.answer(id, async move { Ok(app.snapshots().borrow().clone()) });
             }
-            (
-                Some(id),
-                Some(Incoming::Client(FromClient::Call { call_id, call, wants_progress })),
-            ) => {
-                self.start_tool_call(id, call_id, call, wants_progress);
+            (Some(id), Some(Incoming::Client(FromClient::Call { call_id, call, .. }))) => {
+                self.start_tool_call(id, call_id, call);
             }
             (Some(id), _) => self.peer.send_now(message::unknown_method(&id)),
             (None, Some(notification)) => self.take_note(notification).await,
@@ -143,16 +139,13 @@ impl Connection {
         }
     }
 
-    fn start_tool_call(&self, id: Value, call_id: u64, call: ToolCall, wants_progress: bool) {
-        let (app, peer) = (self.context.app.clone(), self.peer.clone());
+    fn start_tool_call(&self, id: Value, call_id: u64, call: ToolCall) {
+        let app = self.context.app.clone();
         let cancel = self.context.shutdown.child_token();
         self.tool_calls.lock().insert(call_id, cancel.clone());
         let tool_calls = self.tool_calls.clone();
         let has_started = self.answer(id, async move {
-            let (progress, messages) = mpsc::channel(QUEUED_PROGRESS);
-            let control = CallControl { cancel, progress: wants_progress.then_some(progress) };
-            let result =
-                relay_progress(app.call_tool(call, control), messages, &peer, call_id).await;
+            let result = app.call_tool(call, cancel).await;
             tool_calls.lock().remove(&call_id);
             Ok(result)
         });
@@ -189,24 +182,6 @@ impl Connection {
 impl Drop for Connection {
     fn drop(&mut self) {
         self.tool_calls.lock().values().for_each(CancellationToken::cancel);
-    }
-}
-
-async fn relay_progress(
-    call: impl Future<Output = ToolResult>,
-    mut messages: mpsc::Receiver<String>,
-    peer: &Peer,
-    call_id: u64,
-) -> ToolResult {
-    let relaying = async {
-        while let Some(message) = messages.recv().await {
-            peer.notify_when_free(&ToClient::Progress { call_id, message }).await;
-        }
-        std::future::pending().await
-    };
-    tokio::select! {
-        result = call => result,
-        never = relaying => never,
     }
 }
 

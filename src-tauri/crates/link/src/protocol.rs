@@ -171,18 +171,10 @@ pub(crate) enum FromClient {
     /// Gives a `Snapshot`.
     #[serde(rename = "app/describe")]
     Describe {},
-    /// Gives a `ToolResult`.
+    /// Gives a `ToolResult`. Only the first release reads `wants_progress`, and it requires it.
     #[serde(rename = "tool/call")]
     Call { call_id: u64, call: ToolCall, wants_progress: bool },
     /// A notification. The call still gets its answer.
     #[serde(rename = "tool/cancel")]
     Cancel { call_id: u64 },
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(tag = "method", content = "params")]
-pub(crate) enum ToClient {
-    /// A notification.
-    #[serde(rename = "tool/progress")]
-    Progress { call_id: u64, message: String },
 }

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::{Error, ErrorCode, Image, Outcome};
 
 #[async_trait]
 pub trait ToolService: Send + Sync {
-    async fn call_tool(&self, call: ToolCall, control: CallControl) -> ToolResult;
+    /// `cancel` fires when the client has gone. Keep polling the call: it winds down at once.
+    async fn call_tool(&self, call: ToolCall, cancel: CancellationToken) -> ToolResult;
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -22,14 +22,6 @@ pub struct ToolCall {
     /// The agent's name for itself, such as `Codex`. Anyone can claim any name.
     pub client: String,
     pub agent_folders: Vec<PathBuf>,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct CallControl {
-    /// Fires when the client has gone. Keep polling the call: it winds down at once.
-    pub cancel: CancellationToken,
-    /// Present if the client asked for progress. Messages that do not fit are dropped.
-    pub progress: Option<mpsc::Sender<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

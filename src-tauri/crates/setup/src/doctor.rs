@@ -16,7 +16,8 @@ use link::Client;
 use os::Home;
 use serde::Serialize;
 use serde_json::Value;
-use session::{CallControl, ErrorCode, ToolCall, ToolService};
+use session::{ErrorCode, ToolCall, ToolService};
+use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
 use crate::settings;
@@ -127,7 +128,7 @@ impl Answer {
             agent_folders: Vec::new(),
         };
         call.arguments.insert("session_id".to_owned(), session_id.into());
-        let result = client.call_tool(call, CallControl::default()).await;
+        let result = client.call_tool(call, CancellationToken::new()).await;
         let body = serde_json::from_str(&result.text).unwrap_or_default();
         Self { body, has_image: !result.images.is_empty() }
     }

@@ -7,10 +7,10 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::{Map, Value};
 use session::{
-    Access, Action, CallControl, Error, ErrorCode, Outcome, Result, Settings, Supervisor, ToolCall,
-    ToolResult, ToolService,
+    Access, Action, Error, ErrorCode, Outcome, Result, Settings, Supervisor, ToolCall, ToolResult,
+    ToolService,
 };
-use tokio::sync::{mpsc, watch};
+use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -21,7 +21,6 @@ use crate::{Answer, Call, Context, Listing, Proposal, Recorder, Toolset, budget}
 
 /// Codex gives up at 300 s.
 const LONGEST_CALL: Duration = Duration::from_secs(275);
-const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Dispatcher<C: Context>(Arc<Inner<C>>);
 
@@ -50,14 +49,11 @@ impl<C: Context> Dispatcher<C> {
 
 #[async_trait]
 impl<C: Context> ToolService for Dispatcher<C> {
-    async fn call_tool(&self, request: ToolCall, control: CallControl) -> ToolResult {
+    async fn call_tool(&self, request: ToolCall, cancel: CancellationToken) -> ToolResult {
         // In a task of its own, a call winds down in order even if its caller is dropped.
-        let client_gone = control.cancel.child_token();
+        let client_gone = cancel.child_token();
         let caller = client_gone.clone().drop_guard();
-        let answer = tokio::select! {
-            answer = tokio::spawn(self.0.clone().answer(request, client_gone)) => answer,
-            never = report_progress(control.progress) => match never {},
-        };
+        let answer = tokio::spawn(self.0.clone().answer(request, client_gone)).await;
         caller.disarm();
         answer.unwrap_or_else(|_| {
             Error::failed(
@@ -169,14 +165,5 @@ impl AccessCheck<'_> {
             Vec::from_iter(reads.map(|tool| &*tool.name)).join(", ")
         );
         Error::new(ErrorCode::ReadOnly, message)
-    }
-}
-
-async fn report_progress(progress: Option<mpsc::Sender<String>>) -> std::convert::Infallible {
-    let Some(progress) = progress else { return std::future::pending().await };
-    let began = Instant::now();
-    loop {
-        tokio::time::sleep(PROGRESS_INTERVAL).await;
-        let _ = progress.try_send(format!("Still working after {} s", began.elapsed().as_secs()));
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -10,8 +11,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use session::{CallControl, ToolCall, ToolResult, ToolService, VERSION};
-use tokio::sync::mpsc;
+use session::{ToolCall, ToolResult, ToolService, VERSION};
 
 use crate::Listing;
 
@@ -19,38 +19,33 @@ use crate::Listing;
 pub struct McpServer {
     listing: Arc<Listing>,
     tools: Arc<dyn ToolService>,
-    folder: Option<PathBuf>,
+    /// Where the agent works, for calls that do not say so themselves.
+    pub folder: Option<PathBuf>,
+    pub reports_progress: bool,
 }
 
 impl McpServer {
     pub fn new(listing: Arc<Listing>, tools: Arc<dyn ToolService>) -> Self {
-        Self { listing, tools, folder: None }
-    }
-
-    /// Where the agent works, for calls that do not say so themselves.
-    pub fn with_folder(self, folder: PathBuf) -> Self {
-        Self { folder: Some(folder), ..self }
+        Self { listing, tools, folder: None, reports_progress: true }
     }
 
     async fn call(&self, call: ToolCall, context: &RequestContext<RoleServer>) -> ToolResult {
-        let token = context.meta.get_progress_token();
-        let (sender, mut messages) = mpsc::channel(1);
-        let control =
-            CallControl { cancel: context.ct.clone(), progress: token.is_some().then_some(sender) };
-        let mut answer = self.tools.call_tool(call, control);
-        let mut steps = 0.0;
-        loop {
-            let message = tokio::select! {
-                result = &mut answer => return result,
-                Some(message) = messages.recv() => message,
-            };
-            let Some(token) = token.clone() else { continue };
-            steps += 1.0;
-            let progress = ProgressNotificationParam::new(token, steps).with_message(message);
-            tokio::select! {
-                result = &mut answer => return result,
-                _ = context.peer.notify_progress(progress) => {}
+        let Some(token) = context.meta.get_progress_token().filter(|_| self.reports_progress)
+        else {
+            return self.tools.call_tool(call, context.ct.clone()).await;
+        };
+        let report = async {
+            for seconds in 1u32.. {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                let progress = ProgressNotificationParam::new(token.clone(), seconds.into());
+                let message = format!("Still working after {seconds} s");
+                let _ = context.peer.notify_progress(progress.with_message(message)).await;
             }
+            std::future::pending().await
+        };
+        tokio::select! {
+            result = self.tools.call_tool(call, context.ct.clone()) => result,
+            never = report => never,
         }
     }
 

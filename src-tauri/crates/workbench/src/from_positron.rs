@@ -11,7 +11,7 @@ use os::Home;
 use probes::transfer::{self, ObjectFile, Target};
 use serde::Deserialize;
 use serde_json::json;
-use session::{CallControl, Error, Language, Result, Session, ToolCall, ToolService};
+use session::{Error, Language, Result, Session, ToolCall, ToolService};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
@@ -47,8 +47,7 @@ pub async fn fetch(
         agent_folders: std::env::current_dir().into_iter().collect(),
     };
     let client = Client::connect(&Home::locate()?).await?;
-    let control = CallControl { cancel: cancel.clone(), progress: None };
-    let answer = serde_json::from_str(&client.call_tool(call, control).await.text)
+    let answer = serde_json::from_str(&client.call_tool(call, cancel.clone()).await.text)
         .map_err(|error| Error::failed(format!("The app's answer could not be read: {error}.")))?;
     let (written, source, notes) = match answer {
         Answer::Written { folder, language, notes } => (folder, language, notes),

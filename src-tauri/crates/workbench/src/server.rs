@@ -9,7 +9,7 @@ use os::sandbox::Sandbox;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use serde_json::{Map, Value};
-use session::{CallControl, Error, ErrorCode, Outcome, Result, ToolCall, ToolResult, ToolService};
+use session::{Error, ErrorCode, Outcome, Result, ToolCall, ToolResult, ToolService};
 use tokio_util::sync::CancellationToken;
 use toolkit::text::cut_middle;
 use toolkit::{Listing, McpServer, Schema, images};
@@ -34,7 +34,10 @@ pub async fn serve(config: Config, sandbox: Option<Sandbox>) -> anyhow::Result<(
     let schema = Arguments::schema(&config.languages);
     let listing = Arc::new(listing(&config, sandbox.is_some(), &schema));
     let console = Arc::new(Console::new(config, sandbox));
-    let server = McpServer::new(listing, Arc::new(Workbench { console: console.clone(), schema }));
+    let mut server =
+        McpServer::new(listing, Arc::new(Workbench { console: console.clone(), schema }));
+    // MCP Console's R package takes any notification for a fault.
+    server.reports_progress = false;
     // The SDK waits for calls in flight before it reports the end of input. We must not.
     let (input, mut feed) = tokio::io::duplex(INPUT_BUFFER);
     let input_ended =
@@ -78,8 +81,8 @@ struct Workbench {
 
 #[async_trait]
 impl ToolService for Workbench {
-    async fn call_tool(&self, call: ToolCall, control: CallControl) -> ToolResult {
-        let result = self.send(call.arguments, &control.cancel).await.unwrap_or_else(|error| {
+    async fn call_tool(&self, call: ToolCall, cancel: CancellationToken) -> ToolResult {
+        let result = self.send(call.arguments, &cancel).await.unwrap_or_else(|error| {
             let message = cut_middle(&error.message, LONGEST_REFUSAL).into();
             ToolResult::new(message, Some(Outcome::Failed(error.code)))
         });

@@ -10,7 +10,8 @@ use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use link::Client;
 use os::Home;
 use serde_json::{Map, Value};
-use session::{CallControl, Image, ToolCall, ToolResult, ToolService};
+use session::{Image, ToolCall, ToolResult, ToolService};
+use tokio_util::sync::CancellationToken;
 
 use crate::arguments::Call;
 use crate::{UsageError, output};
@@ -28,7 +29,7 @@ pub async fn run(home: &Home, Call { tool, json, images }: Call) -> anyhow::Resu
             .with_context(|| format!("Cannot make the folder {}", folder.display()))?;
     }
     let result = match Client::connect(home).await {
-        Ok(client) => client.call_tool(call, CallControl::default()).await,
+        Ok(client) => client.call_tool(call, CancellationToken::new()).await,
         Err(error) => ToolResult::from(error),
     };
     output::result(&result.text)?;

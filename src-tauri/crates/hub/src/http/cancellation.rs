@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use session::{CallControl, ToolCall, ToolResult, ToolService};
+use session::{ToolCall, ToolResult, ToolService};
 use tokio_util::sync::CancellationToken;
 
 use crate::sockets::{self, Connection};
@@ -74,8 +74,8 @@ pub(super) struct Cancellable {
 
 #[async_trait]
 impl ToolService for Cancellable {
-    async fn call_tool(&self, call: ToolCall, control: CallControl) -> ToolResult {
-        let cancel = control.cancel.child_token();
+    async fn call_tool(&self, call: ToolCall, cancel: CancellationToken) -> ToolResult {
+        let cancel = cancel.child_token();
         self.in_flight.calls.lock().push(InFlight {
             id: self.id.clone(),
             connection: self.connection,
@@ -83,7 +83,7 @@ impl ToolService for Cancellable {
             same_id_ended: None,
         });
         let _listed = Listed(self);
-        self.tools.call_tool(call, CallControl { cancel, ..control }).await
+        self.tools.call_tool(call, cancel).await
     }
 }
 

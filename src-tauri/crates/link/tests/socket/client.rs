@@ -1,6 +1,6 @@
 use positron_codex_link::{Client, Server};
-use session::{CallControl, Command, ErrorCode, ToolCall, ToolService};
-use tokio::sync::mpsc;
+use session::{Command, ErrorCode, ToolCall, ToolService};
+use tokio_util::sync::CancellationToken;
 
 use crate::support::*;
 
@@ -18,14 +18,13 @@ async fn reads_the_snapshot_and_sends_commands() {
 }
 
 #[tokio::test]
-async fn a_call_reports_progress_and_is_still_answered_when_cancelled() {
+async fn a_call_is_still_answered_when_cancelled() {
     let served = Served::start();
     let client = Client::connect(&served.home).await.unwrap();
-    let (progress, mut messages) = mpsc::channel(1);
-    let control = CallControl { progress: Some(progress), ..CallControl::default() };
-    let (result, ()) = tokio::join!(in_time(client.call_tool(call(), control.clone())), async {
-        assert_eq!(messages.recv().await.unwrap(), "halfway");
-        control.cancel.cancel();
+    let cancel = CancellationToken::new();
+    let (result, ()) = tokio::join!(in_time(client.call_tool(call(), cancel.clone())), async {
+        served.app.called.cancelled().await;
+        cancel.cancel();
     });
     assert_eq!(result.text, "wait");
 }
@@ -34,7 +33,7 @@ async fn a_call_reports_progress_and_is_still_answered_when_cancelled() {
 async fn a_call_that_is_dropped_is_cancelled() {
     let served = Served::start();
     let client = Client::connect(&served.home).await.unwrap();
-    served.app.called.run_until_cancelled(client.call_tool(call(), CallControl::default())).await;
+    served.app.called.run_until_cancelled(client.call_tool(call(), CancellationToken::new())).await;
     in_time(served.app.cancelled.cancelled()).await;
 }
 
@@ -42,7 +41,7 @@ async fn a_call_that_is_dropped_is_cancelled() {
 async fn an_app_that_ends_still_answers_its_calls() {
     let served = Served::start();
     let client = Client::connect(&served.home).await.unwrap();
-    let (result, ()) = tokio::join!(client.call_tool(call(), CallControl::default()), async {
+    let (result, ()) = tokio::join!(client.call_tool(call(), CancellationToken::new()), async {
         served.app.called.cancelled().await;
         served.shutdown.cancel();
     });

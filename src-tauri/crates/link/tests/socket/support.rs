@@ -21,7 +21,7 @@ pub async fn in_time<T>(work: impl Future<Output = T>) -> T {
     tokio::time::timeout(DEADLINE, work).await.unwrap()
 }
 
-/// Its one tool reports progress, then waits to be cancelled.
+/// Its one tool waits to be cancelled.
 #[derive(Default)]
 pub struct ScriptedApp {
     pub snapshot: watch::Sender<Snapshot>,
@@ -31,12 +31,9 @@ pub struct ScriptedApp {
 
 #[async_trait]
 impl ToolService for ScriptedApp {
-    async fn call_tool(&self, call: ToolCall, control: CallControl) -> ToolResult {
+    async fn call_tool(&self, call: ToolCall, cancel: CancellationToken) -> ToolResult {
         self.called.cancel();
-        if let Some(progress) = control.progress {
-            progress.send("halfway".into()).await.unwrap();
-        }
-        control.cancel.cancelled().await;
+        cancel.cancelled().await;
         self.cancelled.cancel();
         ToolResult::new(call.name, None)
     }
