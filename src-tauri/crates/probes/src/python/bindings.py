@@ -5,11 +5,14 @@ from __future__ import annotations
 import collections
 import contextlib
 import itertools
+import os
 import sys
 import types
 from typing import Any
 
 from . import Failure
+
+STANDARD_LIBRARY = os.path.dirname(contextlib.__file__)
 
 
 def variable(name: str) -> Any:
@@ -48,6 +51,19 @@ def is_a(value: object, module: str, *classes: str) -> bool:
     if library is None:
         return False
     return any(issubclass(type(value), vars(library).get(name, ())) for name in classes)
+
+
+def is_users(kind: type) -> bool:
+    """Whether the class comes from the session or its project, and not from a library."""
+    module = sys.modules.get(kind.__module__)
+    if module is None or kind.__module__ == "__main__":
+        return True
+    file = object.__getattribute__(module, "__dict__").get("__file__")
+    return isinstance(file, str) and not is_installed(file)
+
+
+def is_installed(file: str) -> bool:
+    return "-packages" in file or file.startswith(STANDARD_LIBRARY)
 
 
 def attributes_of(value: object) -> dict[str, Any]:

@@ -9,8 +9,8 @@ import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .bindings import attributes_of, is_a
-from .reprs import is_plain, is_users, sequence_base
+from .bindings import attributes_of, is_a, is_users
+from .reprs import is_plain, sequence_base
 
 PROPERTIES = (property, functools.cached_property)
 

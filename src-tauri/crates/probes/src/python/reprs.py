@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import collections
-import dataclasses
 import itertools
-import os
-import sys
 import types
 from collections.abc import Iterable
 from typing import Any
 
-from .bindings import attributes_of, is_a
+from .bindings import attributes_of, is_a, is_installed, is_users
 
 # The `repr` of a value from one of these modules is quick and changes nothing.
 PLAIN_MODULES = ("datetime", "decimal", "fractions", "pathlib", "re", "uuid", "zoneinfo")
 PLAIN_TYPES = (type(None), bool, int, float, complex, range, type, types.ModuleType)
 TEXTS = (str, bytes, bytearray)
 SEQUENCES = (list, tuple, collections.deque, set, frozenset)
-STANDARD_LIBRARY = os.path.dirname(dataclasses.__file__)
 MOST_PARTS_CHECKED = 300
 
 
@@ -40,19 +36,6 @@ def _is_pandas_scalar(value: Any) -> bool:
 
 def _library(kind: type) -> str:
     return str(kind.__module__).partition(".")[0]
-
-
-def is_users(kind: type) -> bool:
-    """Whether the class comes from the session or its project, and not from a library."""
-    module = sys.modules.get(kind.__module__)
-    if module is None or kind.__module__ == "__main__":
-        return True
-    file = object.__getattribute__(module, "__dict__").get("__file__")
-    return isinstance(file, str) and not _is_installed(file)
-
-
-def _is_installed(file: str) -> bool:
-    return "-packages" in file or file.startswith(STANDARD_LIBRARY)
 
 
 def sequence_base(kind: type) -> Any:
@@ -101,7 +84,7 @@ def library_repr(value: Any) -> str | None:
 
     It then has nothing of the user's to call, and no connection to query.
     """
-    if not _is_installed(_source_file(_repr_of(type(value))[1])):
+    if not is_installed(_source_file(_repr_of(type(value))[1])):
         return None
     waiting = [value]
     for _ in range(MOST_PARTS_CHECKED):
