@@ -1,5 +1,6 @@
 """Python's tables beyond plain frames: odd columns, arrays, Arrow, and tables inside others."""
 
+import math
 from decimal import Decimal
 
 import pyarrow as pa
@@ -225,3 +226,21 @@ def test_arrays_and_arrow_are_tables_in_a_session_without_pandas(fresh_live, tmp
     records = query(live, "records", sort={"column": "f0"})
     assert records["rows"] == [["a", 1, [3, 4]], ["b", 2, [1, 2]]]
     assert live.evaluate("'pandas' in sys.modules")["result"] is False
+
+
+@everywhere
+def test_each_groups_floats_are_summed_beyond_a_floats_precision(live):
+    groups = [[1e16, 1.0, -1e16], [0.1] * 1000, [1e-300, 3e-300], [1e308, -1e308, 1e308]]
+    live.execute(
+        f"import pandas as pd; groups = {groups} + [[float('inf'), 1.0], [float('nan')]]\n"
+        "t = pd.DataFrame([(k, x) for k, xs in enumerate(groups) for x in xs], columns=['k', 'x'])"
+    )
+    rows = query(live, "t", group_by=["k"], aggregates=of("x", "sum"))["rows"]
+    assert [total for _, total in rows] == [*map(math.fsum, groups), "Inf", None]
+
+
+@with_arrow
+def test_large_integers_of_polars_keep_their_spread(live):
+    live.type("import polars as pl; t = pl.DataFrame({'x': [-(2**62) + k for k in range(3)]})")
+    assert query(live, "t", aggregates=of("x", "sd"))["rows"] == [[1]]
+    assert columns(live, "t")["x"]["summary_stats"]["number_stats"]["stdev"] == "1"

@@ -116,11 +116,19 @@ class Stretches:
 
     def __init__(self, groups: Groups, column: Vector) -> None:
         self.groups, self.column = groups, column
-        self.rows = np.flatnonzero(~column.missing())
-        self.counts = np.bincount(groups.ids[self.rows], minlength=groups.count)
+        self.is_present = ~column.missing()
+        self.ids = self.of_present(groups.ids)
+        self.counts = np.bincount(self.ids, minlength=groups.count)
         self.is_filled = self.counts > 0
         self.sizes = self.counts[self.is_filled]
         self.starts = np.cumsum(self.sizes) - self.sizes
+
+    @functools.cached_property
+    def rows(self) -> Any:
+        return np.flatnonzero(self.is_present)
+
+    def of_present(self, by_row: Any) -> Any:
+        return by_row if self.is_present.all() else by_row[self.is_present]
 
     def ascending(self, ranks: Any) -> Any:
         """The rows group by group, and within each by rank."""
@@ -151,6 +159,9 @@ class Stretches:
 
     def sum(self) -> Numbers:
         scale = COUNTS if self.column.kind == "boolean" else self.column.scale
+        if scale.kind == "floating":
+            totals = _float_sums(self.of_present(self.column.numbers()), self.ids, len(self.counts))
+            return _spread(totals[self.is_filled], scale, self.is_filled)
         return _spread(exact_sums(self.column, self.numbers(), self.starts), scale, self.is_filled)
 
     def median(self) -> Numbers:
@@ -168,6 +179,22 @@ class Stretches:
     def sd(self) -> Numbers:
         figures = deviations(self.numbers(), self.starts, self.sizes)
         return _figures(figures.tolist(), self.column.scale, self.is_filled)
+
+
+def _float_sums(numbers: Any, ids: Any, count: int) -> Any:
+    """By group, with no sort and in about twice a float's precision.
+
+    Each number is split at the last digit of its group's total, so the high parts add up exactly.
+    """
+    numbers = numbers.astype("float64", copy=False)
+    bounds = 4 * np.bincount(ids, np.abs(numbers), count)
+    can_split = np.isfinite(bounds)
+    shifts = np.where(can_split, bounds, 0)[ids]
+    parts = numbers + shifts
+    parts -= shifts
+    high = np.bincount(ids, parts, count)
+    low = np.bincount(ids, np.subtract(numbers, parts, out=parts), count)
+    return high + np.where(can_split, low, 0)
 
 
 def means(totals: Numbers, counts: Any) -> Numbers:

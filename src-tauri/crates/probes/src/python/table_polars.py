@@ -18,7 +18,7 @@ from .table import (
     level_rank,
 )
 from .table_scale import Scale, decimal_scale, float_operands, integer_range
-from .values import cell, polars_items
+from .values import LARGEST_EXACT_INTEGER, cell, polars_items
 
 pl = Library("polars")
 KINDS = {
@@ -41,10 +41,10 @@ class PolarsTable(MemoryTable):
 
     def grouped(self, keys: list[Any], aggregates: list[tuple[Any, str]], count: int) -> list[Any]:
         grouping = Grouping(keys, aggregates)
-        inputs = {name: column.values for name, column in grouping.inputs.items()}
+        inputs = {name: column.plain(column.values) for name, column in grouping.inputs.items()}
         if not inputs:
             return [PolarsColumn(pl.Series([count]))] * len(aggregates)
-        return grouping.columns(grouping.applied(pl.DataFrame(inputs)))
+        return grouping.columns(grouping.of_plain(pl.DataFrame(inputs)))
 
     def ordered(self, keys: list[tuple[Any, bool]], count: int) -> Any:
         by = {f"key{at}": key.plain(key.values).to_physical() for at, (key, _) in enumerate(keys)}
@@ -89,6 +89,11 @@ class PolarsColumn(Values):
         if self.kind in ("decimal", "interval"):
             return [self.scale.cell(number) for number in self.values.to_physical()]
         return [cell(value, limit) for value in polars_items(self.values)]
+
+    def may_exceed_floats(self) -> bool:
+        if "Int128" in self.type_name or self.kind != "integer":
+            return self.kind == "integer"
+        return max(self.values.max() or 0, -(self.values.min() or 0)) > LARGEST_EXACT_INTEGER
 
     def plain(self, values: Any) -> Any:
         """A series or an expression of this column, as it is compared."""
@@ -151,10 +156,10 @@ class PolarsColumn(Values):
         if self.kind == "floating":
             return self.scale.figure(_figure_of(numbers.cast(pl.Float64), figure))
         # Large numbers may differ only in digits that a float lacks.
-        least = numbers.min() if numbers.min() > 0 else 0
-        offsets = (numbers - pl.Series([least], dtype=numbers.dtype)).cast(pl.Float64)
-        number = Fraction(_figure_of(offsets, figure))
-        return self.scale.figure(number + least if figure == "mean" else number)
+        origin = max(numbers.min(), min(numbers.max(), 0))
+        offsets = numbers - pl.Series([origin], dtype=numbers.dtype) if origin else numbers
+        number = Fraction(_figure_of(offsets.cast(pl.Float64), figure))
+        return self.scale.figure(number + origin if figure == "mean" else number)
 
     def ranked(self, ranks: list[int]) -> list[Any]:
         return list(polars_items(self.values.to_physical().sort().gather(ranks)))
@@ -168,6 +173,7 @@ class Grouping:
         self.by = list(self.inputs)
         self.scales = {name: key.scale for name, key in self.inputs.items()}
         self.figures = []
+        self.floats: list[str] = []
         self.guards: dict[str, Any] = {}
         for at, (column, function) in enumerate(aggregates, len(keys)):
             name = f"column{at}"
@@ -197,7 +203,7 @@ class Grouping:
             count = values.count().cast(pl.Int64)
             low, high = (ascending.slice(at, 1).first() for at in ((count - 1) // 2, count // 2))
             return low + high, Scale("decimal", scale.step / 2)
-        if function == "sd" and (scale.kind == "decimal" or "Int128" in column.type_name):
+        if function == "sd" and (scale.kind == "decimal" or column.may_exceed_floats()):
             # Large numbers may differ only in digits that a float lacks.
             wide = self.exact(name, numbers, floats.abs().max() * 2)
             floats = (wide - wide.min()).cast(pl.Float64)
@@ -206,10 +212,12 @@ class Grouping:
         else:
             figure = _figure_of(floats, function)
             figure = figure * float(scale.step) if scale.kind == "decimal" else figure
-        figure = pl.when(values.count() > 0).then(figure.fill_nan(None))
+        if function == "sum":
+            figure = pl.when(values.count() > 0).then(figure)
         if scale.kind != "interval":
+            self.floats.append(name)
             return figure, Scale("floating")
-        ticks = (figure * (scale.step // scale.figure_step)).round().cast(_widest())
+        ticks = (figure.fill_nan(None) * (scale.step // scale.figure_step)).round().cast(_widest())
         return ticks, Scale("interval", scale.figure_step)
 
     def exact(self, name: str, numbers: Any, size: Any) -> Any:
@@ -219,16 +227,16 @@ class Grouping:
 
     def applied(self, frame: Any) -> Any:
         """The groups in the order of their keys."""
-        frame = (
-            frame.select(
-                column.plain(pl.col(name)).alias(name) for name, column in self.inputs.items()
-            )
-            if self.inputs
-            else frame
-        )
+        plain = [column.plain(pl.col(name)).alias(name) for name, column in self.inputs.items()]
+        return self.of_plain(frame.select(plain) if plain else frame)
+
+    def of_plain(self, frame: Any) -> Any:
         figures = [*self.figures, *self.guards.values()]
         frame = frame.group_by(self.by).agg(figures) if self.by else frame.select(figures)
-        frame = frame.with_columns(pl.col(f"size of {name}").max() for name in self.guards)
+        frame = frame.with_columns(
+            *(pl.col(f"size of {name}").max() for name in self.guards),
+            *(pl.col(name).fill_nan(None) for name in self.floats),
+        )
         return frame.sort(self.by, nulls_last=True) if self.by else frame
 
     def columns(self, grouped: Any) -> list[PolarsColumn]:
