@@ -22,6 +22,7 @@ polar = pl.from_arrow(arrow)
 named = pd.DataFrame({'id': [uuid.UUID(int=1)], 'gaps': pd.arrays.SparseArray([np.nan])},
                      pd.period_range('2024Q1', periods=1, freq='Q', name='quarter'))
 stays = np.ma.array(np.array([41, 5], 'timedelta64[D]'), mask=[0, 1])
+waits = pd.DataFrame({'x': pd.array([dt.timedelta(400), dt.timedelta(-45, 0, -1), None], 'm8[ns]')})
 lazy = polar.lazy()
 """
 
@@ -56,5 +57,11 @@ def test_copies_keep_what_their_classes_mean(live):
         assert printed == "2024Q1 00000000-0000-0000-0000-000000000001 NA"
         assert "UUID column `id` is now text" in notes
         assert send("stays", r='cat(as.numeric(stays$V1, units = "days"))')[1] == "41 NA"
+        send("waits", sql="SELECT 1")
+        assert from_sql("SELECT (TIMESTAMP '2024-01-01' + x)::VARCHAR FROM waits") == [
+            ["2025-02-04 00:00:00"],
+            ["2023-11-16 23:59:59.999999"],
+            [None],
+        ]
         refused = bench.send(from_positron=["lazy"], sql="SELECT 1")
         assert refused.is_error and "never collected whole" in refused.text

@@ -245,7 +245,10 @@ def _read_texts(file: BinaryIO) -> list[str]:
 
 
 def as_pandas(parts: Parts, for_sql: bool) -> Any:
-    """A time with a zone is given in UTC. `for_sql` picks the dtypes that DuckDB reads best."""
+    """A time with a zone is given in UTC. `for_sql` picks the dtypes that DuckDB reads best.
+
+    There a duration is a count of its unit.
+    """
     values: Any = parts.values
     missing = parts.missing
     if parts.type == "factor":
@@ -258,7 +261,7 @@ def as_pandas(parts: Parts, for_sql: bool) -> Any:
         return np.where(missing, np.nan, values)
     if parts.type == "boolean":
         return pd.arrays.BooleanArray(values != 0, missing) if missing.any() else values != 0
-    if parts.type in ("int32", "int64"):
+    if parts.type in ("int32", "int64") or (parts.type == "duration" and for_sql):
         return pd.arrays.IntegerArray(values, missing) if missing.any() else values
     ticks = np.where(missing, np.iinfo("int64").min, values.astype("int64"))
     if parts.type == "date":

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 from . import Failure
 from .bindings import namespace, variable
 from .column_file import Parts, as_pandas, read_table, write_table
+from .notation import DAY, NANOSECONDS
 from .table_scale import own_arithmetic
 from .table_sources import open_table
 
@@ -112,6 +113,8 @@ def _relation(connection: Any, copy: dict[str, str], notes: list[str]) -> Any:
         if parts.type == "string" and parts.detail:
             precision, scale = map(int, parts.detail.split(","))
             value += f"::DECIMAL({precision}, {scale})"
+        if parts.type == "duration":
+            value = _interval(value, parts.unit)
         if _loses_nanoseconds(parts):
             notes.append(f"`{label}` is cut to microseconds")
         if parts.type == "double":
@@ -120,6 +123,13 @@ def _relation(connection: Any, copy: dict[str, str], notes: list[str]) -> Any:
             value = f"if(missing{number}, NULL, coalesce({value}, 'NaN'::DOUBLE))"
         selected.append(f"{value} AS {_quoted(label)}")
     return connection.from_df(_pandas().DataFrame(arrays, copy=False)).project(", ".join(selected))
+
+
+def _interval(ticks: str, unit: str) -> str:
+    """DuckDB's own reading turns each 30 days into a month, which it then takes by the calendar."""
+    step = NANOSECONDS[unit]
+    rest = f"({ticks} % {DAY // step}) * {step} // 1000"
+    return f"to_days(({ticks} // {DAY // step})::INTEGER) + to_microseconds({rest})"
 
 
 def _loses_nanoseconds(parts: Parts) -> bool:
