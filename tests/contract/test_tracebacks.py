@@ -28,3 +28,12 @@ def test_a_librarys_frames_are_counted(live):
             assert "validate_percentile" in traceback
         else:
             assert "score(mpg)" in traceback and "mutate_cols" not in traceback, traceback
+
+
+@pytest.mark.only("kernel", "python")
+def test_history_counts_long_frames_as_a_run_does(live):
+    code = "import pandas as pd\npd.cut([1, None], [0, 5])"
+    traceback = live.execute(code)["error"]["traceback"]
+    [entry] = live.call("positron_console_history", max_entries=1)["entries"]
+    assert entry["error"]["traceback"] == traceback.splitlines()
+    assert traceback.count("left out") == 1

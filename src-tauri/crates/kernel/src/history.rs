@@ -7,13 +7,13 @@ use session::{CodeError, HistoryEntry, Image, MAX_HISTORY_ENTRIES, RunEvent, Str
 use toolkit::HeadTail;
 use toolkit::screen::Screen;
 use toolkit::text::cut_middle;
+use toolkit::traceback::shorten;
 
 use crate::client::Origin;
 use crate::message::Message;
 
 const MAX_TEXT_BYTES: usize = 16 << 10;
-const MAX_FRAMES: usize = 20;
-const MAX_FRAME_BYTES: usize = 1 << 10;
+const MAX_NAME_BYTES: usize = 1 << 10;
 
 #[derive(Default)]
 pub(crate) struct History {
@@ -89,16 +89,12 @@ impl History {
     }
 }
 
-/// The user's own frames come first, and the one that failed last.
+/// Shortened before it is cut, as a frame that has lost its middle is no longer known for one.
 fn brief(message: &Message) -> CodeError {
-    let CodeError { name, message, mut traceback } = message.code_error();
-    if let Some(count @ 2..) = traceback.len().checked_sub(MAX_FRAMES) {
-        let gap = format!("[... {count} frames left out ...]");
-        traceback.splice(MAX_FRAMES / 2..MAX_FRAMES / 2 + count, [gap]);
-    }
+    let CodeError { name, message, traceback } = message.code_error();
     CodeError {
-        name: cut_middle(&name, MAX_FRAME_BYTES).into(),
+        name: cut_middle(&name, MAX_NAME_BYTES).into(),
         message: cut_middle(&message, MAX_TEXT_BYTES).into(),
-        traceback: traceback.iter().map(|text| cut_middle(text, MAX_FRAME_BYTES).into()).collect(),
+        traceback: vec![cut_middle(&shorten(&traceback), MAX_TEXT_BYTES).into()],
     }
 }
