@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import functools
 import getpass
 import io
 import sys
@@ -41,7 +42,9 @@ def offstage(output: Ends) -> Iterator[None]:
         stand_ins.divert(builtins, "input", _refuse)
         stand_ins.divert(getpass, "getpass", _refuse)
         if shell():
-            stand_ins.divert(shell().display_pub, "publish", _display_as_text)
+            # The code may put a stream in `sys` that itself displays, as rich's progress bars do.
+            publish = functools.partial(_display_as_text, sys.stdout)
+            stand_ins.divert(shell().display_pub, "publish", publish)
             stand_ins.divert(shell().display_pub, "clear_output", output.clear)
         stand_ins.enter_context(_hidden_figures())
         yield
@@ -51,10 +54,12 @@ def _refuse(*arguments: object, **keywords: object) -> NoReturn:
     raise InputRequested
 
 
-def _display_as_text(data: dict[str, Any], *arguments: object, **keywords: object) -> None:
+def _display_as_text(
+    stream: Any, data: dict[str, Any], *arguments: object, **keywords: object
+) -> None:
     is_plot = any(kind.startswith("image/") for kind in data)
     text = str(data.get("text/plain", "")).removesuffix("\n")
-    sys.stdout.write(PLOT_NOTE if is_plot else f"{text}\n")
+    stream.write(PLOT_NOTE if is_plot else f"{text}\n")
 
 
 @contextlib.contextmanager
