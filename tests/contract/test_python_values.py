@@ -85,3 +85,28 @@ def test_a_value_of_any_depth_is_survived(live):
         result = live.evaluate(f"import types\nx = None\nfor n in range(50_000): x = {wrap}\nx")
         assert "nested too deeply" in result.text or "RecursionError" in result["result"]
     assert live.evaluate("del x; 1 + 1")["result"] == 2
+
+
+@pytest.mark.only("kernel")
+def test_a_number_or_a_librarys_result_is_given_whatever_its_repr(live):
+    live.execute(
+        "import re, scipy.optimize, scipy.stats\n"
+        "class Share(float):\n"
+        "    def __repr__(self): return f'{float(self):.0%}'\n"
+        "tested = scipy.stats.ttest_ind([1, 2, 3], [2, 3, 4])\n"
+        "def fit(data, rate=0.5, *, loss='huber', start=[]): pass"
+    )
+    assert live.evaluate("Share(0.256), re.IGNORECASE")["result"] == [0.256, 2]
+    solved = live.evaluate("scipy.optimize.linprog([1, 2], A_ub=[[-1, -1]], b_ub=[-1])")["result"]
+    assert (solved["x"], solved["slack"]) == ([1, 0], [0])
+    listed = {x["name"]: x["display_value"] for x in live.call("positron_variables")["variables"]}
+    assert listed["tested"] == live.evaluate("repr(tested)")["result"]
+    assert listed["fit"] == "fit(data, rate=0.5, *, loss='huber', start=...)"
+
+
+@pytest.mark.only("positron", "kernel")
+def test_what_is_printed_under_a_progress_bar_of_rich_comes_once(live):
+    code = "import rich.progress\nfor n in rich.progress.track(range(2)): print(f'step {n}')"
+    result = live.evaluate(code)
+    assert result["success"], result
+    assert [result["output"].count(f"step {n}") for n in range(2)] == [1, 1]

@@ -76,21 +76,24 @@ def _preview_parts(value: Any, depth: int) -> str | None:
 
 
 def _parameters(function: types.FunctionType) -> str:
-    """Without defaults and annotations, as printing either may run the user's code."""
+    """Without annotations and all but plain defaults, as printing may run the user's code."""
     while type(inner := vars(function).get("__wrapped__")) is types.FunctionType:
         function = inner
     code = function.__code__
     cells = tuple(types.CellType() for _ in code.co_freevars)
-    bare = types.FunctionType(
-        code, {}, None, (_Default(),) * len(function.__defaults__ or ()), cells
-    )
-    bare.__kwdefaults__ = dict.fromkeys(function.__kwdefaults__ or (), _Default())
+    defaults = tuple(map(_Default, function.__defaults__ or ()))
+    bare = types.FunctionType(code, {}, None, defaults, cells)
+    by_keyword = function.__kwdefaults__ or {}
+    bare.__kwdefaults__ = {name: _Default(value) for name, value in by_keyword.items()}
     return str(inspect.signature(bare))
 
 
 class _Default:
+    def __init__(self, value: Any) -> None:
+        self.text = preview(value, 0) if type(value) in TEXTS or is_plain(value) else "..."
+
     def __repr__(self) -> str:
-        return "..."
+        return self.text
 
 
 def _categories(column: Any) -> str:

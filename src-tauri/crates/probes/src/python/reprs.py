@@ -102,7 +102,7 @@ def _parts(value: Any) -> Iterable[Any] | None:
     kind = type(value)
     if kind in TEXTS:
         return () if len(value) < 10_000 else None
-    if is_plain(value):
+    if is_plain(value) or is_a(value, "numpy", "dtype"):
         return ()
     if is_users(kind):
         return None

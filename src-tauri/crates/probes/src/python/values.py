@@ -13,12 +13,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .bindings import is_a
+from .bindings import is_a, is_users
 from .notation import NANOSECONDS, iso, nanoseconds_of, numpy_step, polars_clock, shortest_float
 
 DEEPEST = 40
 LARGEST_EXACT_INTEGER = 2**53
 PREVIEW_BYTES = 500
+SEQUENCES = (list, tuple, range, collections.deque, set, frozenset)
 # A `repr` from one of these may abridge, but is not written to hide.
 FRANK_MODULES = ("builtins", "collections", "numpy", "pandas", "polars", "pyarrow")
 NUMBER = re.compile(r"\d+\.?\d*(?:e[-+]?\d+)?", re.IGNORECASE)
@@ -83,12 +84,14 @@ class _Encoder:
         self.ancestors.append(id(value))
         data = self.container(value)
         self.ancestors.pop()
-        is_read_inside = data is not None or issubclass(type(value), (str, int, float))
+        is_read_inside = issubclass(type(value), (str, dict, *SEQUENCES))
         if data is None:
             is_bytes = type(value) in (bytes, bytearray)
             data = _scalar(value[:room] if is_bytes else value, nan_is_missing)
-        if is_read_inside and _may_hide(value) and not _shows(shown := safe_repr(value), data):
-            data, self.left = shown, room - 1
+        if is_read_inside and _may_hide(value):
+            shown = safe_repr(value)
+            if not _shows(shown, data, minds_all=is_users(type(value))):
+                data, self.left = shown, room - 1
         if isinstance(data, str):
             data = data[:room]
             self.left -= len(data)
@@ -97,7 +100,7 @@ class _Encoder:
     def container(self, value: Any) -> Any:
         if isinstance(value, dict):
             return self.mapping(value.items())
-        if isinstance(value, (list, tuple, range, collections.deque, set, frozenset)):
+        if isinstance(value, SEQUENCES):
             return self.sequence(value)
         if is_a(value, "numpy", "ndarray", "void"):
             if value.ndim:
@@ -151,8 +154,11 @@ def _may_hide(value: Any) -> bool:
     return str(module).partition(".")[0] not in FRANK_MODULES
 
 
-def _shows(shown: str, data: Any) -> bool:
-    """Whether a `repr` gives away what `data` does. It may round numbers and abridge arrays."""
+def _shows(shown: str, data: Any, minds_all: bool) -> bool:
+    """Whether a `repr` gives away what `data` does. It may round numbers and abridge arrays.
+
+    A library's results leave out figures for brevity, so there only text counts as hidden.
+    """
     numbers = sorted(float(number) for number in NUMBER.findall(shown))
 
     def is_shown(leaf: Any) -> bool:
@@ -160,23 +166,23 @@ def _shows(shown: str, data: Any) -> bool:
             return (
                 leaf in ("NaN", "Inf", "-Inf") or leaf in shown or str.__repr__(leaf)[1:-1] in shown
             )
-        if leaf is None or isinstance(leaf, bool):
+        if leaf is None or isinstance(leaf, bool) or not minds_all:
             return True
         nearest = bisect.bisect_left(numbers, abs(leaf) * 0.999 - 1e-8)
         return nearest < len(numbers) and numbers[nearest] <= abs(leaf) * 1.001 + 1e-8
 
-    return all(map(is_shown, _leaves(data)))
+    return all(map(is_shown, _leaves(data, with_keys=minds_all)))
 
 
-def _leaves(data: Any, is_inside: bool = False) -> Iterator[Any]:
+def _leaves(data: Any, with_keys: bool, is_inside: bool = False) -> Iterator[Any]:
     if isinstance(data, dict):
-        data = [*data, *data.values()]
+        data = [*data, *data.values()] if with_keys else list(data.values())
     if not isinstance(data, list):
         yield data
         return
     is_array = is_inside and all(isinstance(item, (int, float)) for item in data)
     for item in data[:1] if is_array else data:
-        yield from _leaves(item, True)
+        yield from _leaves(item, with_keys, True)
 
 
 def polars_items(series: Any) -> Iterable[Any]:

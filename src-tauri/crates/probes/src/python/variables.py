@@ -13,7 +13,7 @@ from .previews import LONGEST_TEXT, preview
 from .reprs import Discretion, sequence_base
 
 SHORT_PREVIEW = 200
-WITHHELD = "<not shown by its owner's repr>"
+WITHHELD = "<not shown by the repr of its owner>"
 
 
 def variables(
