@@ -110,16 +110,16 @@ def test_the_editor_is_masked_and_excluded_files_are_left_out(live):
         return result
 
     text = f"con <- dbConnect(password = 'FAKEpw')\nllm <- '{KEY}'"
-    script = seen("editor", {"path": "/work/a.R", "text": text, "selected": "FAKEpw"})
+    script = seen("editor", {"path": "/project/a.R", "text": text, "selected": "FAKEpw"})
     assert script["editor"]["text"] == f"con <- dbConnect(password = '{MASK}')\nllm <- '{MASK}'"
     assert not has_secret(script)
 
     patterns = ["**/.Renviron", "*.private.R", "**/my data/**"]
     live.window.type(f":set positron.assistant.aiExcludes {json.dumps(patterns)}")
-    notebook = {"uri": "file:///work/my%20data/a.ipynb", "cells": [{"content": "HIDDEN"}]}
-    paths = ["/home/.ana/.Renviron", "/work/a.private.R", "C:\\Users\\ana\\.Renviron"]
+    notebook = {"uri": "file:///project/my%20data/a.ipynb", "cells": [{"content": "HIDDEN"}]}
+    paths = ["/home/.ana/.Renviron", "/project/a.private.R", "C:\\Users\\ana\\.Renviron"]
     results = [seen("editor", {"path": path, "text": "HIDDEN"}) for path in paths]
     for result in [*results, seen("notebook", notebook)]:
         assert "aiExcludes" in result.message and "HIDDEN" not in result.text
-    assert seen("editor", {"path": "/work/a.R", "text": "x"})["editor"]["text"] == "x"
+    assert seen("editor", {"path": "/project/a.R", "text": "x"})["editor"]["text"] == "x"
     live.window.type(":set positron.assistant.aiExcludes []")
