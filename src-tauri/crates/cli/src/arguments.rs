@@ -86,7 +86,7 @@ pub enum Subcommand {
     },
     /// Call one tool and print its result; exit 1 on a tool error
     #[command(after_help = CALL_EXAMPLES)]
-    Call(Call),
+    Call(CallArguments),
     /// Speak MCP on standard input and output, for an agent that starts us
     Stdio {
         /// Which tools to serve [default: session]
@@ -147,7 +147,7 @@ pub struct Serve {
 }
 
 #[derive(Args)]
-pub struct Call {
+pub struct CallArguments {
     /// Such as positron_session
     pub tool: String,
     /// The tool's arguments as a JSON object, or - to read them from standard input

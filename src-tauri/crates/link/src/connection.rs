@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::Windows;
-use crate::message::{self, Call};
+use crate::message::{self, RpcCall};
 use crate::peer::{Inbox, Peer};
 use crate::protocol::{FromClient, Hello, ToApp, ToWindow};
 use crate::window::Attachment;
@@ -99,7 +99,7 @@ impl Connection {
         }
     }
 
-    async fn handle(&mut self, call: Call) {
+    async fn handle(&mut self, call: RpcCall) {
         let app = self.context.app.clone();
         match (call.id.clone(), call.decode()) {
             (Some(id), Some(Incoming::Shared(ToApp::Command(command)))) => {

@@ -13,7 +13,7 @@ const FAILURE: i64 = -32000;
 
 #[derive(Debug, PartialEq)]
 pub enum Message {
-    Call(Call),
+    Call(RpcCall),
     Answer {
         id: Value,
         answer: Result<Value>,
@@ -26,13 +26,13 @@ pub enum Message {
 
 /// A request, or without an id a notification.
 #[derive(Debug, PartialEq)]
-pub struct Call {
+pub struct RpcCall {
     pub id: Option<Value>,
     pub method: String,
     params: Value,
 }
 
-impl Call {
+impl RpcCall {
     /// As one of the protocol's enums, which are tagged by method.
     pub fn decode<T: DeserializeOwned>(self) -> Option<T> {
         let params = if self.params.is_null() { json!({}) } else { self.params };
@@ -54,7 +54,7 @@ pub fn parse(line: &[u8]) -> Message {
     let text = String::from_utf8_lossy(line);
     match serde_json::from_str::<Envelope<Value>>(&text) {
         Ok(Envelope { id, method: Some(method), params, .. }) => {
-            Message::Call(Call { id, method, params: params.unwrap_or_default() })
+            Message::Call(RpcCall { id, method, params: params.unwrap_or_default() })
         }
         Ok(Envelope { id, error: Some(error), .. }) => {
             Message::Answer { id: id.unwrap_or_default(), answer: Err(read_error(&error)) }
@@ -92,12 +92,12 @@ fn read_error(error: &Value) -> Error {
 
 pub fn call(id: Option<u64>, call: &impl Serialize) -> Result<Vec<u8>> {
     #[derive(Serialize)]
-    struct Outgoing<Call> {
+    struct Outgoing<T> {
         jsonrpc: &'static str,
         #[serde(skip_serializing_if = "Option::is_none")]
         id: Option<u64>,
         #[serde(flatten)]
-        call: Call,
+        call: T,
     }
     line(&Outgoing { jsonrpc: "2.0", id, call })
 }

@@ -17,7 +17,7 @@ use tokio::task::JoinHandle;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use crate::message::{self, Call, Message};
+use crate::message::{self, Message, RpcCall};
 use crate::protocol::MAX_MESSAGE_BYTES;
 
 const QUEUED_LINES: usize = 256;
@@ -225,7 +225,7 @@ pub struct Inbox {
 
 impl Inbox {
     /// The next request or notification; `None` once the connection has ended. Cancel-safe.
-    pub async fn next(&mut self) -> Option<Call> {
+    pub async fn next(&mut self) -> Option<RpcCall> {
         loop {
             match message::parse(&self.next_line().await?) {
                 Message::Call(call) => return Some(call),

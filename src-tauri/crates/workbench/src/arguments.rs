@@ -2,45 +2,16 @@
 
 use std::time::Duration;
 
-use probes::transfer::Target;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use session::{Error, Language, Result};
+use session::{Error, Result};
 use toolkit::{Schema, default};
 
+use crate::language::CellLanguage;
 use crate::requirements::Requirements;
 
 const MAX_COPIES: usize = 25;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum CellLanguage {
-    R,
-    Python,
-    Sql,
-}
-
-impl CellLanguage {
-    pub const ALL: [Self; 3] = [Self::R, Self::Python, Self::Sql];
-
-    /// DuckDB lives in the Python worker.
-    pub fn worker(self) -> Language {
-        if self == Self::R { Language::R } else { Language::Python }
-    }
-
-    pub fn target(self) -> Target {
-        match self {
-            Self::R => Target::R,
-            Self::Python => Target::Python,
-            Self::Sql => Target::Sql,
-        }
-    }
-
-    fn field(self) -> &'static str {
-        if self == Self::Sql { "sql" } else { self.worker().id() }
-    }
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

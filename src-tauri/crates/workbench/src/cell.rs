@@ -6,7 +6,8 @@ use kernel::{BROWSER_PROMPT, Kernel, Prompt, Step};
 use session::{CodeError, Error, Language, Result, RunEvent, RunOutcome};
 use tokio_util::sync::CancellationToken;
 
-use crate::arguments::{Cell, CellLanguage};
+use crate::arguments::Cell;
+use crate::language::CellLanguage;
 use crate::output::SEPARATE_PROCESS;
 use crate::shared::{Phase, Shared};
 use crate::{from_positron, sql};

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use session::did_you_mean;
 
-use crate::arguments::CellLanguage;
+use crate::language::CellLanguage;
 pub use layers::{Layers, Sources};
 
 const GROUPS: [&str; 6] = ["r", "python", "sandbox", "sandbox.filesystem", "resolver", "tool"];

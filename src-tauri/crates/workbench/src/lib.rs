@@ -6,6 +6,7 @@ mod command_line;
 mod config;
 mod console;
 mod from_positron;
+mod language;
 mod output;
 mod requirements;
 mod server;

@@ -13,10 +13,13 @@ use serde_json::{Map, Value};
 use session::{Image, ToolCall, ToolResult, ToolService};
 use tokio_util::sync::CancellationToken;
 
-use crate::arguments::Call;
+use crate::arguments::CallArguments;
 use crate::{UsageError, output};
 
-pub async fn run(home: &Home, Call { tool, json, images }: Call) -> anyhow::Result<ExitCode> {
+pub async fn run(
+    home: &Home,
+    CallArguments { tool, json, images }: CallArguments,
+) -> anyhow::Result<ExitCode> {
     let call = ToolCall {
         name: tool,
         arguments: json.map(|json| parse(&read(json)?)).transpose()?.unwrap_or_default(),
