@@ -29,6 +29,8 @@ use self::transcript::Transcript;
 
 /// How long interrupted code gets to stop before we answer without it.
 pub const INTERRUPT_GRACE: Duration = Duration::from_secs(4);
+/// How long a call waits to learn what its code changed. The window may have gone just then.
+const LONGEST_COMPARISON: Duration = Duration::from_secs(10);
 
 pub struct Run {
     pub id: String,
@@ -186,18 +188,23 @@ impl Run {
     pub async fn wait_for_caller(&self, call: &Call) {
         let deadline = call.deadline.min(self.began + self.limit.timeout);
         let interrupts = self.limit.on_timeout == OnTimeout::Interrupt;
-        let is_over = |state: &State| state.ending.is_some() || state.lost_contact.is_some();
+        let is_over = |state: &State| state.outcome.is_some() || state.lost_contact.is_some();
         let waited = call.client_gone.run_until_cancelled(self.wait_for(deadline, is_over)).await;
         if interrupts && waited.is_none() {
             self.interrupt.cancel();
         } else if interrupts && self.began.elapsed() >= self.limit.timeout {
             self.time_out();
         }
-        let is_about_to_end = {
+        let (has_stopped, has_started) = {
             let state = self.state.borrow();
-            state.outcome.is_some() || (state.started && self.interrupt.is_cancelled())
+            (state.outcome.is_some(), state.started)
         };
-        if is_about_to_end {
+        if has_stopped {
+            let end = deadline.min(Instant::now() + LONGEST_COMPARISON);
+            call.client_gone.run_until_cancelled(self.wait_until(end)).await;
+        }
+        let is_stopping = has_started && self.interrupt.is_cancelled();
+        if is_stopping || has_stopped {
             self.wait_until(Instant::now() + INTERRUPT_GRACE).await;
         }
     }

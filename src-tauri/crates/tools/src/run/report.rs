@@ -23,6 +23,8 @@ const QUEUED: &str = "The code has not started, most likely because the user's c
     may still run. Do not send it again; follow it with positron_output.";
 const RUNNING: &str = "The code is still running. Do not send it again: wait with \
     positron_output, or stop it with positron_interrupt.";
+const COMPARING: &str = "The code has ended, but what it changed is not known yet. Do not send it \
+    again: wait with positron_output.";
 const RELOADED: &str = "Positron was reloaded during the run. Later output, the value and any \
     error come from the console's history, which may lack some. For a plot, use positron_plot.";
 const GAP: &str = "Some output was not kept: it was too much, came too fast, or the disk is full.";
@@ -264,6 +266,7 @@ impl Run {
         }
         match status {
             Status::Queued => Note::add(&mut note, QUEUED),
+            Status::Running if state.outcome.is_some() => Note::add(&mut note, COMPARING),
             Status::Running => Note::add(&mut note, RUNNING),
             _ if self.mode == Mode::Silent && cutter.has_cut => Note::add(&mut note, CUT),
             _ => {}
