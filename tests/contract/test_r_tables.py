@@ -10,8 +10,13 @@ FRAME = (
     "n = c(0.1 + 0.2, 2, NA, 4, 0.3, NA, -7, 8), big = bit64::as.integer64(2^53) + 8:1, "
     "check.names = FALSE)"
 )
+# Kept for good, as a connection that is collected would warn in a later test.
+CONNECT = (
+    "con <- DBI::dbConnect(RSQLite::SQLite()); "
+    "options(kept_connections = c(getOption('kept_connections'), con))"
+)
 LAZY = {
-    "database": 'con <- DBI::dbConnect(RSQLite::SQLite()); DBI::dbWriteTable(con, "df", df); '
+    "database": f'{CONNECT}; DBI::dbWriteTable(con, "df", df); '
     't <- dplyr::group_by(dplyr::tbl(con, "df"), id)',
     "dataset": "folder <- tempfile(); arrow::write_dataset(df, folder); "
     "t <- arrow::open_dataset(folder)",
@@ -104,7 +109,7 @@ def test_an_engine_filters_groups_and_sorts_as_plain_r_does(live, kind):
 @both_backends
 def test_an_endless_table_gives_its_columns_and_one_page(live):
     live.type(
-        "con <- DBI::dbConnect(RSQLite::SQLite()); invisible(DBI::dbExecute(con, 'CREATE VIEW "
+        f"{CONNECT}; invisible(DBI::dbExecute(con, 'CREATE VIEW "
         "endless AS WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c) "
         "SELECT n FROM c')); t <- dplyr::tbl(con, 'endless')"
     )

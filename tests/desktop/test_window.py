@@ -196,7 +196,8 @@ def test_activity_shows_shapes_and_state_and_undoes_both(page, tray):
 
 def test_activity_frees_what_an_undo_holds(page, tray):
     make = "import numpy as np, weakref; big = np.ones(50 << 17); watch = weakref.ref(big)"
-    tray.call("positron_evaluate", code=make)
+    made = read_result(execute(tray, make))
+    tray.call("positron_undo", run_id=made["run_id"], forget=True)
     held_mb = read_result(execute(tray, "del big"))["held_mb"]
     assert held_mb >= 50
     open_call(page, "del big")
