@@ -81,6 +81,8 @@ pub struct State {
     outcome: Option<(RunOutcome, Duration)>,
     /// We had asked for an interrupt by then. Code can catch one and go on, as IPython's `!` does.
     was_interrupted: bool,
+    /// The caller is told how the code ended, even if what it changed is still unknown.
+    is_comparison_late: bool,
     ending: Option<Ending>,
 }
 
@@ -207,6 +209,7 @@ impl Run {
         if is_stopping || has_stopped {
             self.wait_until(Instant::now() + INTERRUPT_GRACE).await;
         }
+        self.update(|state| state.is_comparison_late = has_stopped);
     }
 
     fn time_out(&self) {

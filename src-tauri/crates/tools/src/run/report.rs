@@ -205,7 +205,7 @@ impl Run {
         match self.failure(state) {
             _ if !state.started && state.outcome.is_none() => Status::Queued,
             Some(ErrorCode::TimedOut) => Status::TimedOut,
-            _ if state.ending.is_none() => Status::Running,
+            _ if state.ending.is_none() && !state.is_comparison_late => Status::Running,
             None => Status::Success,
             Some(ErrorCode::Interrupted) => Status::Interrupted,
             Some(_) => Status::Error,
@@ -266,7 +266,9 @@ impl Run {
         }
         match status {
             Status::Queued => Note::add(&mut note, QUEUED),
-            Status::Running if state.outcome.is_some() => Note::add(&mut note, COMPARING),
+            _ if state.outcome.is_some() && state.ending.is_none() => {
+                Note::add(&mut note, COMPARING)
+            }
             Status::Running => Note::add(&mut note, RUNNING),
             _ if self.mode == Mode::Silent && cutter.has_cut => Note::add(&mut note, CUT),
             _ => {}
