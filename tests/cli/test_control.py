@@ -6,7 +6,7 @@ import sys
 from urllib.parse import urlsplit
 
 from support.live import JupyterUser
-from support.processes import wait_until_stopped
+from support.processes import frozen
 from support.waiting import end_process, wait_for
 from support.window import Window
 
@@ -78,12 +78,8 @@ def test_with_its_port_taken_serve_says_so_and_serves_the_link(offline):
 
 
 def test_a_frozen_app_is_running_but_stalled(app):
-    app.process.send_signal(signal.SIGSTOP)
-    try:
-        wait_until_stopped(app.process.pid)
+    with frozen(app.process):
         done = app.cli("status", "--json")
-    finally:
-        app.process.send_signal(signal.SIGCONT)
     assert (done.returncode, json.loads(done.stdout)) == (1, {**NOTHING, "running": True})
     assert "stalled" in done.stderr
 

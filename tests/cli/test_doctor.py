@@ -1,6 +1,5 @@
 import json
 import os
-import signal
 import socket
 import time
 from pathlib import Path
@@ -10,7 +9,7 @@ import pytest
 
 from support.app import App
 from support.codex import Codex
-from support.processes import wait_until_stopped
+from support.processes import frozen
 from support.window import Window
 
 CHECKS = """version settings app port link extension api session permissions proxy codex skill
@@ -46,15 +45,11 @@ def test_a_whole_set_up_passes_and_a_stalled_window_shows(tmp_path):
             assert "secret" not in done.stdout
             assert app.cli("token", "show").stdout.strip() not in done.stdout
 
-            window.process.send_signal(signal.SIGSTOP)
-            try:
-                wait_until_stopped(window.process.pid)
+            with frozen(window.process):
                 assert said(doctor(app)["link"]).startswith(
                     "failed: The link to 1 window is stalled"
                 )
                 assert "link stalled" in app.cli("status").stdout
-            finally:
-                window.process.send_signal(signal.SIGCONT)
 
 
 def test_with_nothing_set_up_it_says_what_to_do_and_starts_nothing(offline):

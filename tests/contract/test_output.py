@@ -1,12 +1,11 @@
 """Output is what the screen would show, and a loss is always said."""
 
-import os
 import re
-import signal
 
 import pytest
 
 from support.app import read_result
+from support.processes import frozen
 from support.waiting import wait_for
 
 BARS = {
@@ -124,15 +123,12 @@ def test_what_the_kernel_drops_while_the_app_is_stopped_is_a_gap(live, resumes_i
     code = [before.code, flood, after.code, "print('the end')"]
     call = live.app.begin_call("positron_execute", code="\n".join(code))
     before.wait_until_reached()
-    os.kill(live.app.process.pid, signal.SIGSTOP)
-    try:
+    with frozen(live.app.process):
         before.open()
         after.wait_until_reached()
         if not resumes_in_time:
             after.open()
             live.user.type("1")
-    finally:
-        os.kill(live.app.process.pid, signal.SIGCONT)
     if resumes_in_time:
         wait_for(lambda: live.call("positron_output", wait_ms=0, offset=50_000)["stdout"], "text")
         after.open()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.tools import query
 from support.waiting import wait_for
 
 pytestmark = pytest.mark.only("python")
@@ -13,10 +14,6 @@ ENDLESS = (
     "database = duckdb.connect(); "
     "relation = database.sql('SELECT range AS a, range AS b FROM range(1000000000000)')"
 )
-
-
-def query(live, name, **arguments):
-    return live.call("positron_table_query", name=name, **arguments)
 
 
 @both_backends

@@ -6,17 +6,11 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
+from support.tools import by_column, query, where
+
 pytestmark = pytest.mark.only("python")
 with_arrow = pytest.mark.only("positron", "kernel")
 everywhere = pytest.mark.only("positron", "kernel", "kernel-oldest")
-
-
-def query(live, name, **arguments):
-    return live.call("positron_table_query", name=name, **arguments)
-
-
-def where(column, op, value=None):
-    return [{"column": column, "op": op, "value": value}]
 
 
 def of(column, *functions):
@@ -24,10 +18,7 @@ def of(column, *functions):
 
 
 def columns(live, name, **arguments):
-    """Each column's schema and profile in one."""
-    [table] = live.call("positron_table_summary", names=name, **arguments)["tables"]
-    pairs = zip(table["column_schemas"], table["column_profiles"], strict=True)
-    return {schema["column_name"]: schema | profile for schema, profile in pairs}
+    return by_column(live.call("positron_table_summary", names=name, **arguments))
 
 
 @everywhere

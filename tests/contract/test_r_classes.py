@@ -6,18 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from support.tools import by_column, query, where
+
 pytestmark = pytest.mark.only("r")
 both_backends = pytest.mark.only("kernel", "positron")
 base_r_too = pytest.mark.only("kernel", "positron", "kernel-oldest")
 COUNT = [{"fn": "count"}]
-
-
-def query(live, name="t", **arguments):
-    return live.call("positron_table_query", name=name, **arguments)
-
-
-def where(column, op, value=None):
-    return [{"column": column, "op": op, "value": value}]
 
 
 def values(live, column, name="t", **arguments):
@@ -29,10 +23,7 @@ def figure(live, column, fn, **arguments):
 
 
 def summary(live, name="t", **arguments):
-    """Each column's schema and profile in one."""
-    [table] = live.call("positron_table_summary", names=[name], **arguments)["tables"]
-    pairs = zip(table["column_schemas"], table["column_profiles"], strict=True)
-    return {schema["column_name"]: schema | profile for schema, profile in pairs}
+    return by_column(live.call("positron_table_summary", names=[name], **arguments))
 
 
 @pytest.mark.only("kernel")

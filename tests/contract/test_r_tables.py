@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.tools import query
+
 pytestmark = pytest.mark.only("r")
 both_backends = pytest.mark.only("kernel", "positron")
 
@@ -36,10 +38,6 @@ FILTERS = [
     ("n", "le", 0.3, [5, 7]),
     ("big", "eq", str(2**53 + 1), [8]),
 ]
-
-
-def query(live, name="t", **arguments):
-    return live.call("positron_table_query", name=name, **arguments)
 
 
 def summary(live, name="t", **arguments):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.tools import query, where
+
 own_kernels = pytest.mark.only("kernel", "kernel-oldest")
 
 
@@ -15,14 +17,6 @@ def sales(live):
         "'day': pd.date_range('2024-01-30', periods=4).date})",
     )
     return lambda **arguments: query(live, "sales", **arguments)
-
-
-def query(live, name, **arguments):
-    return live.call("positron_table_query", name=name, **arguments)
-
-
-def where(column, op, value=None):
-    return [{"column": column, "op": op, "value": value}]
 
 
 def test_gives_rows_with_their_names_and_types(live, sales):

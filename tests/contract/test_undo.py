@@ -1,8 +1,6 @@
 import pytest
 
-
-def undo(live, run):
-    return live.call("positron_undo", run_id=run["run_id"])
+from support.tools import undo
 
 
 def outcome(undone):

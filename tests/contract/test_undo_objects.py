@@ -3,10 +3,7 @@
 import pytest
 
 from support import zoo
-
-
-def undo(live, run):
-    return live.call("positron_undo", run_id=run["run_id"])
+from support.tools import undo
 
 
 @pytest.mark.only("kernel", "kernel-oldest")

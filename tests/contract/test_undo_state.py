@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.tools import undo
+
 R_STATE = (
     "list(getOption('contrasts')[[1]], getwd(), search(), Sys.getenv('UNDO_TEST'), "
     "Sys.getlocale('LC_COLLATE'), sum(as.numeric(.Random.seed)))"
@@ -10,10 +12,6 @@ PYTHON_STATE = (
     "[pd.get_option('display.max_rows'), mpl.rcParams['font.size'], os.getcwd(), sys.path, "
     "os.environ.get('UNDO_TEST'), hash(random.getstate()[1]), np.random.get_state()[1].tolist()]"
 )
-
-
-def undo(live, run, **arguments):
-    return live.call("positron_undo", run_id=run["run_id"], **arguments)
 
 
 def test_state_is_listed_and_put_back_only_on_request(live, tmp_path):

@@ -1,13 +1,9 @@
 """A run outlives a window that stalls, loses its link or reloads."""
 
-import os
-import signal
-from contextlib import contextmanager
-
 import pytest
 
 from support.app import read_result
-from support.processes import wait_until_stopped
+from support.processes import frozen
 from support.waiting import wait_for
 
 in_every_window = pytest.mark.only("positron", "positron-flipped")
@@ -63,16 +59,6 @@ def lines(count):
     return "".join(f"{number} é\n" for number in range(1, count + 1))
 
 
-@contextmanager
-def frozen(window):
-    os.kill(window.process.pid, signal.SIGSTOP)
-    try:
-        wait_until_stopped(window.process.pid)
-        yield
-    finally:
-        os.kill(window.process.pid, signal.SIGCONT)
-
-
 def assert_is_whole(result):
     assert (result["status"], result["stdout"]) == ("success", lines(12)), result
     assert not result["output_truncated"] and "note" not in result.body
@@ -81,7 +67,7 @@ def assert_is_whole(result):
 @pytest.mark.only("positron", "r")
 def test_a_long_job_is_followed_through_a_stall(live):
     job = Job(live).start()
-    with frozen(live.window):
+    with frozen(live.window.process):
         job.run_to_its_end()
         assert live.call("positron_session").code == "LINK_STALLED"
         assert job.output()["status"] == "running"
@@ -96,7 +82,7 @@ def test_a_long_stall_frees_the_call_and_a_timeout_in_it_costs_no_output(live):
     call = live.app.begin_call("positron_execute", code=job.code, timeout_ms=9000)
     job.gate.wait_until_reached()
     wait_for(lambda: live.call("positron_output", wait_ms=0)["stdout"] == lines(6))
-    with frozen(live.window):
+    with frozen(live.window.process):
         job.run_to_its_end()
         job.run_id = read_result(call)["run_id"]
         wait_for(lambda: "does not answer" in job.output().text, "the stall to be said")

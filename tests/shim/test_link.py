@@ -2,12 +2,11 @@
 
 import json
 import os
-import signal
 import socket
 
 from shim.face import status
 from support.app import read_result
-from support.processes import wait_until_stopped
+from support.processes import frozen
 from support.view import View
 from support.waiting import DEADLINE, wait_for
 from support.window import Window
@@ -67,14 +66,10 @@ def test_a_run_outlives_a_reload_and_is_not_sent_again(app, window):
 
 
 def test_a_frozen_app_is_named_and_found_again(app, window):
-    os.kill(app.process.pid, signal.SIGSTOP)
-    try:
-        wait_until_stopped(app.process.pid)
+    with frozen(app.process):
         window.type(":unload")
         window.type(":load")
         wait_for(lambda: "does not answer" in status(window)["tooltip"])
-    finally:
-        os.kill(app.process.pid, signal.SIGCONT)
 
     window.type(":listed")
     assert app.call("positron_evaluate", code="1 + 1")["result"] == 2

@@ -1,6 +1,7 @@
 """Processes as Linux's /proc shows them. A signal takes effect some time after it is sent."""
 
-from contextlib import suppress
+import signal
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from support.waiting import wait_for
@@ -27,6 +28,16 @@ def wait_until_gone(pids):
 
 def wait_until_stopped(pid):
     wait_for(lambda: _live_states(pid) == {"T"}, "the process to stop")
+
+
+@contextmanager
+def frozen(process):
+    process.send_signal(signal.SIGSTOP)
+    try:
+        wait_until_stopped(process.pid)
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
 
 
 def _live_states(pid):
