@@ -66,6 +66,11 @@ def is_installed(file: str) -> bool:
     return "-packages" in file or file.startswith(STANDARD_LIBRARY)
 
 
+def repr_of(kind: type) -> tuple[type, Any]:
+    """The class that gives `kind` its `__repr__`, and that function."""
+    return next((each, vars(each)["__repr__"]) for each in kind.__mro__ if "__repr__" in vars(each))
+
+
 def attributes_of(value: object) -> dict[str, Any]:
     """What an instance holds in its `__dict__` and slots, read without any of its own code."""
     found = {}

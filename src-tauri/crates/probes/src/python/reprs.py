@@ -8,7 +8,7 @@ import types
 from collections.abc import Iterable
 from typing import Any
 
-from .bindings import attributes_of, is_a, is_installed, is_users
+from .bindings import attributes_of, is_a, is_installed, is_users, repr_of
 
 # The `repr` of a value from one of these modules is quick and changes nothing.
 PLAIN_MODULES = ("datetime", "decimal", "fractions", "pathlib", "re", "uuid", "zoneinfo")
@@ -42,10 +42,6 @@ def sequence_base(kind: type) -> Any:
     return next((base for base in SEQUENCES if issubclass(kind, base)), None)
 
 
-def _repr_of(kind: type) -> tuple[type, Any]:
-    return next((each, vars(each)["__repr__"]) for each in kind.__mro__ if "__repr__" in vars(each))
-
-
 def _source_file(function: Any) -> str:
     while type(function) is types.FunctionType and "__wrapped__" in vars(function):
         function = vars(function)["__wrapped__"]
@@ -54,7 +50,7 @@ def _source_file(function: Any) -> str:
 
 def shows_its_items(value: Any) -> bool:
     """Whether this is a container with the `repr` of a standard one."""
-    owner, function = _repr_of(type(value))
+    owner, function = repr_of(type(value))
     is_standard = _library(owner) in ("builtins", "collections") and owner is not object
     return is_standard or ("_fields" in vars(owner) and "collections" in _source_file(function))
 
@@ -70,7 +66,7 @@ def declared_fields(value: Any) -> dict[str, bool] | None:
 
 def shown_fields(value: Any) -> list[str] | None:
     """The attributes that a `repr` made from declared fields shows. `None` for any other `repr`."""
-    owner, function = _repr_of(type(value))
+    owner, function = repr_of(type(value))
     if owner is types.SimpleNamespace:
         return list(attributes_of(value))
     file = _source_file(function)
@@ -84,7 +80,7 @@ def library_repr(value: Any) -> str | None:
 
     It then has nothing of the user's to call, and no connection to query.
     """
-    if not is_installed(_source_file(_repr_of(type(value))[1])):
+    if not is_installed(_source_file(repr_of(type(value))[1])):
         return None
     waiting = [value]
     for _ in range(MOST_PARTS_CHECKED):
@@ -121,7 +117,7 @@ class Discretion:
 
     def __init__(self, value: Any) -> None:
         self._fields = declared_fields(value) or {}
-        owner, function = _repr_of(type(value))
+        owner, function = repr_of(type(value))
         is_open = owner is object or shows_its_items(value) or shown_fields(value) is not None
         self._hides_texts = not is_open
         self._text = None if is_open else library_repr(value)

@@ -16,7 +16,7 @@ from .bindings import is_a
 from .notation import DAY, EPOCH, nanoseconds_of
 from .table import COMPARISONS, Library, described
 from .table_scale import MICROSECOND, Scale
-from .table_vectors import Opaque, Vector, factorized, flags, ranks_of, texts_passing
+from .table_vectors import Opaque, Vector, factorized, flags, ranks_by, ranks_of, texts_passing
 from .values import LARGEST_EXACT_INTEGER, cell, cut_middle, safe_repr
 
 np = Library("numpy")
@@ -166,7 +166,7 @@ class Text(Vector):
 
     def ranks(self) -> Any:
         codes, distinct = factorized(self.values.tolist())
-        return ranks_of(sorted(range(len(distinct)), key=_as_texts(distinct).__getitem__))[codes]
+        return ranks_by(_as_texts(distinct))[codes]
 
     def passing(self, test: str, operands: list[Any]) -> Any:
         return texts_passing(self.texts(), test, operands)

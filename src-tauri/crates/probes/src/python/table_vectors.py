@@ -39,7 +39,7 @@ class Vector(Values):
         if numbers.dtype.kind != "O":
             return numbers
         codes, distinct = factorized(numbers.tolist())
-        return ranks_of(sorted(range(len(distinct)), key=distinct.__getitem__))[codes]
+        return ranks_by(distinct)[codes]
 
     def passing(self, test: str, operands: list[Any]) -> Any:
         """One boolean a row, and either where missing."""
@@ -203,7 +203,7 @@ class Categories(Coded):
         if self.kind == self.levels.kind:
             return super().ranks()
         texts = self.levels.texts()
-        return self.spread(ranks_of(sorted(range(len(texts)), key=texts.__getitem__)))
+        return self.spread(ranks_by(texts))
 
     def passing(self, test: str, operands: list[Any]) -> Any:
         if self.kind == "string" and self.is_ordered and test in COMPARISONS:
@@ -262,6 +262,11 @@ def ranks_of(ascending: Any) -> Any:
     ranks = np.zeros(len(ascending), "intp")
     ranks[np.asarray(ascending, "intp")] = np.arange(len(ascending))
     return ranks
+
+
+def ranks_by(keys: Any) -> Any:
+    """Each key's place in the order that Python sorts them in."""
+    return ranks_of(sorted(range(len(keys)), key=keys.__getitem__))
 
 
 def dense(ranks: Any) -> tuple[Any, int]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import json
 import math
 from collections.abc import Sequence
 from fractions import Fraction
@@ -12,6 +11,7 @@ from typing import Any
 from .table import Column, MemoryTable, Query, Table, Unreadable, Values, or_unreadable
 from .table_scale import own_arithmetic
 from .table_sources import open_table
+from .values import as_json
 
 SHORTEST_CELL_LIMIT = 500
 COMMONEST = 5
@@ -49,7 +49,7 @@ def query(
     rows = []
     for row in zip(*cells):
         rows.append(list(row))
-        max_characters -= len(json.dumps(row, ensure_ascii=False, separators=(",", ":")))
+        max_characters -= len(as_json(row))
         if max_characters < 0:
             break
     return {"rows": rows, "total_rows": total, "notes": notes}

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .bindings import is_a, is_users
+from .bindings import is_a, is_users, repr_of
 from .notation import NANOSECONDS, iso, nanoseconds_of, numpy_step, polars_clock, shortest_float
 
 DEEPEST = 40
@@ -42,17 +42,17 @@ def encode(value: Any, limit: int) -> tuple[Any, bool]:
     if text is None:
         return data, encoder.has_cut
     stand_in = {"truncated": True, "preview": text[: min(limit, PREVIEW_BYTES)]}
-    while len(_as_json(stand_in).encode(errors="surrogatepass")) > PREVIEW_BYTES:
+    while len(as_json(stand_in).encode(errors="surrogatepass")) > PREVIEW_BYTES:
         stand_in["preview"] = str(stand_in["preview"])[:-8]
     return stand_in, True
 
 
 def _overlong(data: Any, limit: int) -> str | None:
-    text = _as_json(data) if isinstance(data, (str, list, dict)) else ""
+    text = as_json(data) if isinstance(data, (str, list, dict)) else ""
     return text if len(text) > limit else None
 
 
-def _as_json(data: Any) -> str:
+def as_json(data: Any) -> str:
     return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 
@@ -148,9 +148,9 @@ class _Encoder:
 
 def _may_hide(value: Any) -> bool:
     """Whether it has a `repr` that was written for its class, which might leave something out."""
-    owner = next(base for base in type(value).__mro__ if "__repr__" in vars(base))
+    owner, function = repr_of(type(value))
     # A named tuple's is made by `collections`.
-    module = getattr(vars(owner)["__repr__"], "__module__", owner.__module__)
+    module = getattr(function, "__module__", owner.__module__)
     return str(module).partition(".")[0] not in FRANK_MODULES
 
 

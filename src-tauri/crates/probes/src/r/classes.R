@@ -11,6 +11,8 @@ ANNOTATING_CLASSES <- c("haven_labelled", "units", "object_size", "ts", "zoo", "
 CODE_ATTRIBUTES <- c("labels", "na_values", "na_range")
 MOST_VALUES_TRIED <- 1000L
 
+first_of <- function(x, count) x[seq_len(min(length(x), count))]
+
 # Calls a generic of base R as the console would, so that the user's own methods are found too.
 ask <- function(generic, x, rows = NULL) {
   callee <- if (isS4(x)) s4_method(generic, x)

@@ -57,7 +57,7 @@ display_type <- function(x, extents) {
 
 preview <- function(x, room, depth = 2L) {
   if (is.null(x)) return("NULL")
-  tag <- sprintf("<%s>", class(x)[[1L]])
+  tag <- class_tag(x)
   if (is_vector_by_class(x)) {
     return(paste(c(if (depth == 2L) annotations(x), elements_preview(x, room)), collapse = " "))
   }
@@ -76,7 +76,7 @@ preview <- function(x, room, depth = 2L) {
 }
 
 list_preview <- function(x, room, depth) {
-  x <- as.list(x[seq_len(min(length(x), PREVIEW_ELEMENTS + 1L))])
+  x <- as.list(first_of(x, PREVIEW_ELEMENTS + 1L))
   items <- character()
   for (index in seq_along(x)) {
     name <- as_utf8(c(names(x)[index], "")[[1L]])
@@ -142,7 +142,7 @@ annotations <- function(x) {
 }
 
 some <- function(texts, separator) {
-  shown <- as_utf8(as.character(texts[seq_len(min(length(texts), PREVIEW_ELEMENTS))]))
+  shown <- as_utf8(as.character(first_of(texts, PREVIEW_ELEMENTS)))
   paste(c(shown, if (length(texts) > PREVIEW_ELEMENTS) "..."), collapse = separator)
 }
 

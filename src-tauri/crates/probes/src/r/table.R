@@ -139,7 +139,7 @@ tables_in <- function(x) {
 
 listed <- function(names) {
   if (!length(names)) return("none")
-  shown <- substr(names[seq_len(min(length(names), MOST_NAMES_LISTED))], 1L, 60L)
+  shown <- substr(first_of(names, MOST_NAMES_LISTED), 1L, 60L)
   more <- length(names) - length(shown)
   paste0("`", paste(shown, collapse = "`, `"), "`", if (more) sprintf(" and %d more", more))
 }

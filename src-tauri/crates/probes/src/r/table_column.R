@@ -134,7 +134,7 @@ ranks <- function(key) {
 # Applies a vectorised function to each value once. The first rows often hold all of them, which
 # spares `unique` its hash table for the whole column.
 by_distinct <- function(x, apply) {
-  distinct <- unique(x[seq_len(min(length(x), 10000L))])
+  distinct <- unique(first_of(x, 10000L))
   codes <- match(x, distinct)
   if (anyNA(codes)) {
     distinct <- c(distinct, unique(x[is.na(codes)]))

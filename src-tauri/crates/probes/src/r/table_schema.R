@@ -45,8 +45,6 @@ unit_of <- function(x) {
   one_text(paste(c(above, unit$denominator), collapse = "/"))
 }
 
-first_of <- function(x, count) x[seq_len(min(length(x), count))]
-
 level_facts <- function(x) {
   levels <- levels(x)[!is.na(levels(x))]
   shown <- json_array(cells(first_of(levels, MOST_LEVELS), 100L))

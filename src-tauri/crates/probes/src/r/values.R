@@ -115,7 +115,7 @@ encode_vector <- function(x, budget, is_column = FALSE) {
   if (is.character(x)) {
     # A character takes at most four bytes.
     sizes <- cumsum(nchar(x, "bytes", keepNA = FALSE) / 4)
-    x <- substr(as_utf8(x[seq_len(min(length(x), sum(sizes <= room) + 1L))]), 1L, room)
+    x <- substr(as_utf8(first_of(x, sum(sizes <= room) + 1L)), 1L, room)
   }
   elements <- column_scalars(x, Inf)
   budget$left <- budget$left - sum(nchar(elements))
