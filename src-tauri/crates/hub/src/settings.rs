@@ -163,7 +163,7 @@ fn watched_paths(file: &Path) -> BTreeSet<PathBuf> {
     target.into_iter().chain([file.to_owned()]).collect()
 }
 
-/// Watches the folders, because an atomic save repaths the file itself.
+/// Watches the folders, because an atomic save replaces the file itself.
 fn watcher(files: &BTreeSet<PathBuf>, touched: Arc<Notify>) -> notify::Result<RecommendedWatcher> {
     let names: Vec<_> =
         files.iter().filter_map(|file| Some(file.file_name()?.to_owned())).collect();

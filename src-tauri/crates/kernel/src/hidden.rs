@@ -127,7 +127,8 @@ impl Kernel {
                 )
             }
             Language::Python => {
-                Execution::send(&self, "", json!({"answer": python_call(&code)}), Origin::Hidden)
+                let answer = python_call(include_str!("hidden.py"), "Answer", code.trim());
+                Execution::send(&self, "", json!({"answer": answer}), Origin::Hidden)
             }
         };
         let outcome = finish(&mut run, &cancel, Some(started)).await;
@@ -176,11 +177,12 @@ fn r_call(function: &str, arguments: &str) -> String {
     format!("base::evalq({function}, base::baseenv())({arguments})")
 }
 
-fn python_call(code: &str) -> String {
-    let (module, code) = (string_literal(include_str!("hidden.py")), string_literal(code.trim()));
+/// An expression that calls a function of `module` and leaves no name behind.
+pub(crate) fn python_call(module: &str, function: &str, argument: &str) -> String {
+    let (module, argument) = (string_literal(module), string_literal(argument));
     // The user may have variables named `exec` or `eval`.
     let run = "__import__('builtins').exec";
-    format!("(lambda names: {run}({module}, names) or names['Answer']({code}))({{}})")
+    format!("(lambda names: {run}({module}, names) or names['{function}']({argument}))({{}})")
 }
 
 fn answer_in(reply: &Value) -> Option<String> {

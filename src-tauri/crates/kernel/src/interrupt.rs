@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use session::{Evaluation, Language};
 use tokio_util::sync::CancellationToken;
 
-use crate::hidden::string_literal;
+use crate::hidden::python_call;
 use crate::kernel::Kernel;
 use crate::sockets::outgoing;
 
@@ -19,11 +19,7 @@ impl Kernel {
         if self.language() != Language::Python || cfg!(windows) {
             return;
         }
-        let module = string_literal(include_str!("interrupt.py"));
-        let code = format!(
-            "(lambda names: __import__('builtins').exec({module}, names) \
-             or names['install']('{NARROW_INTERRUPT}'))({{}})"
-        );
+        let code = python_call(include_str!("interrupt.py"), "install", NARROW_INTERRUPT);
         match self.evaluate(&code, &CancellationToken::new()).await {
             Ok(Evaluation::Value { .. }) => self.spares_children().store(true, Ordering::Relaxed),
             _ => tracing::warn!("an interrupt of this kernel will reach its child processes"),

@@ -116,3 +116,10 @@ pub async fn environment(session: &dyn Session, cancel: &CancellationToken) -> R
 pub async fn packages(session: &dyn Session, cancel: &CancellationToken) -> Result<Value> {
     CONTEXT.call(session, "list_packages", json!({}), cancel).await
 }
+
+/// The name in one of Positron's access keys for Python, `{"type": "str", "data": NAME}`. Any other
+/// text is a name already.
+pub fn variable_name(key: &str) -> String {
+    let parsed: Value = serde_json::from_str(key).unwrap_or_default();
+    parsed["data"].as_str().unwrap_or(key).to_owned()
+}

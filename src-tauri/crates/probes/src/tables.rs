@@ -56,8 +56,6 @@ pub struct Summary {
     pub index_columns: Vec<String>,
     pub sampled_rows: Option<u64>,
     pub columns: Vec<Profile>,
-    #[serde(default)]
-    pub notes: Vec<String>,
 }
 
 /// `missing`, `min`, `max`, `mean` and `trues` are exact even where the rest is from a sample.

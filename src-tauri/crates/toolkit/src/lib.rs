@@ -7,6 +7,7 @@ pub mod images;
 mod mcp;
 pub mod plots;
 mod recorder;
+mod regex;
 mod schema;
 pub mod screen;
 mod secrets;

@@ -22,6 +22,14 @@ pub fn cut_middle(text: &str, keep: usize) -> Cow<'_, str> {
     ends.to_string().into()
 }
 
+/// Keeps the first `keep` characters, and marks a cut with `…`.
+pub fn cut_end(text: &str, keep: usize) -> String {
+    match text.char_indices().nth(keep) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
 pub fn cut_marker(characters: u64) -> String {
     format!("\n{BEFORE_COUNT}{characters}{AFTER_COUNT}\n")
 }

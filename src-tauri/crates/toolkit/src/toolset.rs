@@ -50,10 +50,10 @@ pub struct Toolset<C> {
 pub(crate) struct Handler<C> {
     pub name: &'static str,
     pub schema: Schema,
-    pub run: Run<C>,
+    pub run: Start<C>,
 }
 
-type Run<C> = for<'a> fn(&'a C, &'a Value, AccessCheck<'a>) -> PendingAnswer<'a>;
+type Start<C> = for<'a> fn(&'a C, &'a Value, AccessCheck<'a>) -> PendingAnswer<'a>;
 type PendingAnswer<'a> = Pin<Box<dyn Future<Output = Result<Answer<Value>>> + Send + 'a>>;
 
 impl<C: Context> Toolset<C> {
@@ -105,7 +105,7 @@ impl<C: Context> Toolset<C> {
         mut self,
         name: &'static str,
         hints: ToolAnnotations,
-        run: Run<C>,
+        run: Start<C>,
     ) -> Self {
         let schema = Schema::of::<T>().and::<C::Arguments>();
         self.listing.tools.push(schema.tool(name).annotate(hints));

@@ -1,38 +1,19 @@
 //! A traceback as an agent should get it: the user's frames and the last one, the rest counted.
 
-use std::sync::LazyLock;
-
-use regex_lite::Regex;
-
+use crate::regex::regex;
 use crate::text::strip_ansi;
 
 /// Of the user's own frames, when a recursion has made many.
 const MOST_FRAMES: usize = 30;
 
-/// The first line of a frame, as Python, IPython and Positron write it.
-static PYTHON_FRAME: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"^(  )?(File ".*", line \d|File .*:\d|(Cell|Input) In ?\[)"#).ok()
-});
-static PYTHON_LIBRARY: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"-packages[/\\]|[/\\]lib(64)?/python3|\\Lib\\|\.p(yx|xi)\b|<frozen |<string>"#)
-        .ok()
-});
-/// IPython points at the line that was running.
-static ARROW: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"^-*> *\d").ok());
-/// A numbered call, with or without the branches of rlang's tree.
-static R_FRAME: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"^ *\d+[.:] [ │├└─|+\\-]*").ok());
-static R_LIBRARY: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"^[A-Za-z][\w.]*(::| \(local\) )").ok());
-
 /// Reads the forms of Python, IPython, Ark and our own probes. Any other text stays as it is.
 pub fn shorten(traceback: &[String]) -> String {
     let text = strip_ansi(&traceback.join("\n"));
-    let is_python = text.lines().any(|line| matches(&PYTHON_FRAME, line));
+    let is_python = text.lines().any(begins_python_frame);
     let mut parts = if is_python { python_parts(&text) } else { r_parts(&text) };
     if let Some(last) = parts.iter_mut().rfind(|part| part.role != Role::Text) {
-        if last.role == Role::Library && last.lines.iter().any(|line| matches(&ARROW, line)) {
-            last.lines.retain(|line| matches(&PYTHON_FRAME, line) || matches(&ARROW, line));
+        if last.role == Role::Library && last.lines.iter().any(|line| has_arrow(line)) {
+            last.lines.retain(|line| begins_python_frame(line) || has_arrow(line));
         }
         last.role = Role::Shown;
     }
@@ -77,10 +58,10 @@ impl Part<'_> {
 fn python_parts(text: &str) -> Vec<Part<'_>> {
     let mut parts: Vec<Part> = Vec::new();
     for line in text.lines() {
-        let is_source = line.is_empty() || line.starts_with(' ') || matches(&ARROW, line);
+        let is_source = line.is_empty() || line.starts_with(' ') || has_arrow(line);
         match parts.last_mut() {
-            _ if matches(&PYTHON_FRAME, line) => {
-                let role = if matches(&PYTHON_LIBRARY, line) { Role::Library } else { Role::Shown };
+            _ if begins_python_frame(line) => {
+                let role = if names_python_library(line) { Role::Library } else { Role::Shown };
                 parts.push(Part { role, lines: vec![line] });
             }
             Some(frame) if is_source && frame.role != Role::Text => {
@@ -97,10 +78,11 @@ fn python_parts(text: &str) -> Vec<Part<'_>> {
 fn r_parts(text: &str) -> Vec<Part<'_>> {
     let mut is_called_by_user = true;
     let part = |line| {
-        let Some(number) = R_FRAME.as_ref().and_then(|frame| frame.find(line)) else {
+        // A numbered call, with or without the branches of rlang's tree.
+        let Some(number) = regex!(r"^ *\d+[.:] [ │├└─|+\\-]*").find(line) else {
             return Part { role: Role::Text, lines: vec![line] };
         };
-        let is_users = !matches(&R_LIBRARY, &line[number.end()..]);
+        let is_users = !regex!(r"^[A-Za-z][\w.]*(::| \(local\) )").is_match(&line[number.end()..]);
         let role = if is_users || is_called_by_user { Role::Shown } else { Role::Library };
         is_called_by_user = is_users;
         Part { role, lines: vec![line] }
@@ -108,8 +90,19 @@ fn r_parts(text: &str) -> Vec<Part<'_>> {
     text.lines().map(part).collect()
 }
 
-fn matches(pattern: &Option<Regex>, line: &str) -> bool {
-    pattern.as_ref().is_some_and(|pattern| pattern.is_match(line))
+/// As Python, IPython and Positron write it.
+fn begins_python_frame(line: &str) -> bool {
+    regex!(r#"^(  )?(File ".*", line \d|File .*:\d|(Cell|Input) In ?\[)"#).is_match(line)
+}
+
+fn names_python_library(line: &str) -> bool {
+    regex!(r#"-packages[/\\]|[/\\]lib(64)?/python3|\\Lib\\|\.p(yx|xi)\b|<frozen |<string>"#)
+        .is_match(line)
+}
+
+/// IPython points at the line that was running.
+fn has_arrow(line: &str) -> bool {
+    regex!(r"^-*> *\d").is_match(line)
 }
 
 #[cfg(test)]

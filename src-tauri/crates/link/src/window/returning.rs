@@ -44,10 +44,7 @@ impl Windows {
             stored = current;
             let (file, content) = (file.clone(), serde_json::json!(stored).to_string());
             // Without the file, only the wait at the next start is lost.
-            let _ = tokio::task::spawn_blocking(move || {
-                os::write_atomically(&file, content.as_bytes())
-            })
-            .await;
+            let _ = os::unblock(move || os::write_atomically(&file, content.as_bytes())).await;
         }
     }
 }

@@ -6,6 +6,7 @@ use session::{ErrorCode, Result, Session};
 use tokio_util::sync::CancellationToken;
 
 use super::TABLES;
+use crate::variable_name;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Place {
@@ -14,10 +15,8 @@ pub struct Place {
 }
 
 impl Place {
-    /// Positron's access keys for Python are JSON, and they name a variable as well as its name does.
     pub fn new(name: &str, path: &[String]) -> Self {
-        let parsed: Value = serde_json::from_str(name).unwrap_or_default();
-        Self { name: parsed["data"].as_str().unwrap_or(name).to_owned(), path: path.to_vec() }
+        Self { name: variable_name(name), path: path.to_vec() }
     }
 
     pub(super) async fn call<T: DeserializeOwned>(

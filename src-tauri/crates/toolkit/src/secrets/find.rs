@@ -1,12 +1,12 @@
 //! Where the secrets are in a text: after their names, in URLs, and by the shapes of known keys.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
 use super::MASK;
 use super::names::{Secrecy, is_catalogue_number, is_secret_column, looks_random, secrecy};
+use crate::regex::regex;
 
 /// Well-known keys: how they start, and the least that follows.
 const KEY_SHAPES: &[(&[&str], usize)] = &[
@@ -24,14 +24,6 @@ const LITERAL: &str =
 /// Between a name and its value: an assignment, a key's colon, or R's `str()` and `print()`.
 const SIGN: &str =
     r#"["'`]?[\])]{0,2}(?:: [\w.\[\]| ]+ =| *(?:<<?-|:=|=>|==?|:(?: chr)?)|\n\[1\])"#;
-
-macro_rules! regex {
-    ($($format:tt)*) => {{
-        static REGEX: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(&format!($($format)*)).expect("a valid pattern"));
-        &*REGEX
-    }};
-}
 
 pub fn in_text(text: &str) -> Vec<Range<usize>> {
     let (mut spans, mut end) = (Vec::new(), 0);
@@ -71,10 +63,13 @@ pub fn in_value(name: &str, text: &str) -> Vec<Range<usize>> {
 
 /// Each text of a vector or list that is given to `name`, in code or as R prints it.
 fn in_vector(name: &str, after: &str) -> Vec<Range<usize>> {
+    if !is_secret_column(name) {
+        return Vec::new();
+    }
     let vector = regex!(
         r"^{SIGN} *(?:(?:c\(|\[)\s*(?:{LITERAL},?\s*)+|(?:\[1:\d+\] )?(?:{LITERAL} +)+{LITERAL})"
     );
-    let found = is_secret_column(name).then(|| vector.find(after)).flatten();
+    let found = vector.find(after);
     // The quote that closes the name opens no text.
     let start = usize::from(after.starts_with(['"', '\'']));
     let spans = found.map(|it| in_value(name, &after[start..it.end()])).unwrap_or_default();

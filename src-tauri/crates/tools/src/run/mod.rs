@@ -159,6 +159,11 @@ impl Run {
 
     pub fn take(&self, mut event: RunEvent) {
         texts_in(&mut event).into_iter().for_each(|text| *text = strip_ansi(text));
+        if let RunEvent::Finished { outcome: RunOutcome::Raised { error } } = &mut event
+            && !error.traceback.is_empty()
+        {
+            error.traceback = vec![toolkit::traceback::shorten(&error.traceback)];
+        }
         self.update(|state| state.transcript.take(&event));
         self.update(|state| match event {
             RunEvent::Started => state.started = true,

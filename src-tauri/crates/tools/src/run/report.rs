@@ -299,8 +299,7 @@ impl Run {
                     code,
                     name: cut_middle(name, 100).into(),
                     message: cutter.text(&error.message),
-                    traceback: frames
-                        .map(|frames| cutter.text(&toolkit::traceback::shorten(frames))),
+                    traceback: frames.map(|frames| cutter.text(&frames.concat())),
                 };
             }
             Some(RunOutcome::Failed { error }) => (code.to_string(), error.message.clone()),

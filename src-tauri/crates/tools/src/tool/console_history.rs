@@ -55,15 +55,18 @@ impl Reads<SessionCall> for ConsoleHistory {
                     texts(entry).any(|text| text.to_lowercase().contains(search))
                 })
         });
-        let entries = &entries[entries.len().saturating_sub(max_entries)..];
+        entries.drain(..entries.len().saturating_sub(max_entries));
+        for error in entries.iter_mut().filter_map(|entry| entry.error.as_mut()) {
+            error.traceback = vec![toolkit::traceback::shorten(&error.traceback)];
+        }
 
         let budget = call.budget();
         let is_enough =
-            |left_out: &usize| size(&render(entries, *left_out, MIN_TEXT_BYTES)) <= budget;
+            |left_out: &usize| size(&render(&entries, *left_out, MIN_TEXT_BYTES)) <= budget;
         let all_but_the_newest = entries.len().saturating_sub(1);
         let left_out = (0..all_but_the_newest).find(is_enough).unwrap_or(all_but_the_newest);
         let history = fit(budget, |allowance| {
-            let mut history = render(entries, left_out, allowance);
+            let mut history = render(&entries, left_out, allowance);
             if has_unsearched && entries.len() < max_entries && !history.truncated {
                 history.truncated = true;
                 history.note =
@@ -91,10 +94,7 @@ fn render(entries: &[HistoryEntry], left_out: usize, allowance: usize) -> Histor
         error: entry.error.as_ref().map(|error| CodeError {
             name: if error.name.is_empty() { "Error" } else { &error.name }.to_owned(),
             message: cut(&error.message),
-            traceback: cut(&toolkit::traceback::shorten(&error.traceback))
-                .lines()
-                .map(str::to_owned)
-                .collect(),
+            traceback: cut(&error.traceback.concat()).lines().map(str::to_owned).collect(),
         }),
     });
     let entries = shown.collect();

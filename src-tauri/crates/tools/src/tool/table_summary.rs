@@ -93,7 +93,6 @@ struct Table {
     columns: Vec<Column>,
     /// How many columns the call asked for, before `offset` and on later pages too.
     wanted: usize,
-    notes: Vec<String>,
     named_values: Vec<NamedValue>,
 }
 
@@ -140,8 +139,7 @@ impl TableSummary {
     }
 
     fn table(&self, Place { name, path }: Place, key: &str, summary: Summary) -> Table {
-        let Summary { num_rows, num_columns, index_columns, sampled_rows, columns, notes } =
-            summary;
+        let Summary { num_rows, num_columns, index_columns, sampled_rows, columns } = summary;
         let head = Head {
             name,
             access_key: (!self.brief).then(|| key.to_owned()),
@@ -155,7 +153,7 @@ impl TableSummary {
         let named_values = columns.iter().flat_map(secrets_in).collect();
         let columns = columns.iter().map(|column| self.column(column, num_rows)).collect();
         let wanted = if self.columns.is_empty() { num_columns } else { self.columns.len() };
-        Table { head, columns, wanted, notes, named_values }
+        Table { head, columns, wanted, named_values }
     }
 
     fn column(&self, column: &Profile, num_rows: Option<u64>) -> Column {
@@ -182,7 +180,6 @@ impl TableSummary {
         if truncated {
             Note::add(&mut note, CUT_NOTE);
         }
-        tables.iter().flat_map(|table| &table.notes).for_each(|each| Note::add(&mut note, each));
         Summaries { fields: self.brief.then_some(brief::FIELDS), tables: shown, truncated, note }
     }
 

@@ -1,9 +1,10 @@
-use probes::{VariablePage, VariableQuery};
+use probes::{VariablePage, VariableQuery, variable_name};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use session::{Error, ErrorCode, Result, Session, Variable, did_you_mean};
 use toolkit::budget::{fit, size};
+use toolkit::text::cut_end;
 use toolkit::{Answer, Note, Reads, default};
 
 use crate::call::SessionCall;
@@ -89,7 +90,11 @@ async fn look_up(
 ) -> Result<VariablePage> {
     let info = session.info();
     if info.language().is_some() && !info.runtime.at_debugger_prompt {
-        let query = &VariableQuery { path: without_access_key(&query.path), ..query.clone() };
+        let mut query = query.clone();
+        if let Some(root) = query.path.first_mut() {
+            *root = variable_name(root);
+        }
+        let query = &query;
         let probe = |cancel| async move { probes::variables(session, query, &cancel).await };
         match call.probe(session, probe).await {
             Err(error) if error.code == ErrorCode::Unsupported => {}
@@ -100,21 +105,6 @@ async fn look_up(
         drop(call.live.turns.take(session).await?);
     }
     call.within_timeout(|_| native_page(session, query)).await
-}
-
-/// Positron's Python kernel gives a variable the key `{"type": "str", "data": NAME}`.
-fn without_access_key(path: &[String]) -> Vec<String> {
-    #[derive(Deserialize)]
-    struct AccessKey {
-        data: String,
-    }
-    let mut path = path.to_vec();
-    if let Some(root) = path.first_mut()
-        && let Ok(AccessKey { data }) = serde_json::from_str(root)
-    {
-        *root = data;
-    }
-    path
 }
 
 async fn native_page(session: &dyn Session, query: &VariableQuery) -> Result<VariablePage> {
@@ -204,10 +194,7 @@ fn item(variable: &Variable, preview: usize) -> Item {
         access_key: variable.access_key.clone(),
         r#type: if type_info.is_empty() { display_type } else { type_info }.clone(),
         display_type: display_type.clone(),
-        display_value: match display_value.char_indices().nth(preview) {
-            Some((end, _)) => format!("{}…", &display_value[..end]),
-            None => display_value.clone(),
-        },
+        display_value: cut_end(display_value, preview),
         length: variable.length,
         size: variable.size,
         has_children: variable.has_children,

@@ -4,6 +4,7 @@ use probes::tables::{Commonest, Profile};
 use serde::Serialize;
 use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
+use toolkit::text::cut_end;
 
 use super::details::{as_text, rounded};
 
@@ -49,7 +50,7 @@ pub fn row(column: &Profile) -> Vec<Value> {
     let commonest = column.commonest.iter().flatten().take(MOST_COMMONEST);
     let commonest = Vec::from_iter(commonest.map(|each| (named(each, column), each.count)));
     let remarks = Remarks {
-        label: meaning.label.as_deref().map(shortened),
+        label: meaning.label.as_deref().map(|label| cut_end(label, LONGEST_TEXT)),
         unit: meaning.unit.clone(),
         commonest: (is_counted && !commonest.is_empty()).then_some(commonest),
         error: schema.error.clone(),
@@ -80,14 +81,7 @@ fn shortest(figure: &Value, digits: usize) -> Value {
 fn named(Commonest { value, .. }: &Commonest, column: &Profile) -> Value {
     let mut labels = column.schema.meaning.value_labels.iter().flatten();
     match labels.find(|(code, _)| code == value) {
-        Some((code, label)) => format!("{} {}", as_text(code), shortened(label)).into(),
+        Some((code, label)) => format!("{} {}", as_text(code), cut_end(label, LONGEST_TEXT)).into(),
         None => value.clone(),
-    }
-}
-
-fn shortened(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_TEXT) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
     }
 }
