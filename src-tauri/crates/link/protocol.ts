@@ -216,7 +216,7 @@ at_debugger_prompt: boolean, };
 
 export type SessionState = "uninitialized" | "initializing" | "starting" | "ready" | "idle" | "busy" | "restarting" | "exiting" | "exited" | "offline" | "interrupting" | "unknown";
 
-export type Settings = { port: number, auto_start: boolean, execution_timeout_ms: number, on_timeout: OnTimeout, evaluate_returns: Returns, max_output_characters: number, access: Access, require_same_user: boolean, require_token: boolean, mask_secrets: boolean, checkpoint_memory_mb: number, client_entry: string, };
+export type Settings = { port: number, auto_start: boolean, execution_timeout_ms: number, on_timeout: OnTimeout, evaluate_returns: Returns, max_output_characters: number, access: Access, require_same_user: boolean, require_token: boolean, mask_secrets: boolean, private_data: boolean, private_min_group: number, checkpoint_memory_mb: number, client_entry: string, };
 
 export type Shapes = { 
 /**

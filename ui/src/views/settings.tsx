@@ -25,6 +25,11 @@ const FIELDS: Record<Key, Field> = {
     label: "Mask passwords and keys",
     hint: "Wherever the agent did not ask for them. It catches accidents only.",
   },
+  private_data: {
+    label: "Keep data private",
+    hint: "Agents get no rows. Code waits for your approval, and its output for your release.",
+  },
+  private_min_group: { label: "Smallest group that a figure may describe", unit: "rows" },
   port: { label: "Port", hint: "Takes effect at the next restart. 0 picks a free one each time." },
   auto_start: { label: "Listen when the app starts" },
   client_entry: { label: "Name in the agent's configuration" },
@@ -67,6 +72,7 @@ export function Settings({ snapshot: { settings, settings_problems }, visit }: V
           </div>
         )}
       </Group>
+      <Group title="Private data">{fields("private_data", "private_min_group")}</Group>
       <Group title="Server">{fields("port", "auto_start", "client_entry")}</Group>
       <Group title="Running code">
         {fields("execution_timeout_ms", "on_timeout", "evaluate_returns")}

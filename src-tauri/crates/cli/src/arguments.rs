@@ -42,6 +42,8 @@ const SETTINGS: &str = "Settings, with their defaults:
   require_same_user = true        Refuse other accounts on this computer
   require_token = false           Refuse HTTP calls that lack the token
   mask_secrets = true             Hide passwords and keys that the agent did not ask for
+  private_data = false            Agents get no rows, and only the output that you release
+  private_min_group = 10          With private data, the fewest rows that a figure may describe
   checkpoint_memory_mb = 1024     0 turns undo off
   client_entry = positron         Our name in the agent's configuration
 

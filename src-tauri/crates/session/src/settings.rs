@@ -22,6 +22,8 @@ pub struct Settings {
     pub require_same_user: bool,
     pub require_token: bool,
     pub mask_secrets: bool,
+    pub private_data: bool,
+    pub private_min_group: u64,
     pub checkpoint_memory_mb: u64,
     pub client_entry: String,
 }
@@ -39,6 +41,8 @@ impl Default for Settings {
             require_same_user: true,
             require_token: false,
             mask_secrets: true,
+            private_data: false,
+            private_min_group: 10,
             checkpoint_memory_mb: 1024,
             client_entry: "positron".to_owned(),
         }

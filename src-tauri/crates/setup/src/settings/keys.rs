@@ -8,6 +8,7 @@ use session::{
 };
 
 const CHECKPOINT_RANGE_MB: RangeInclusive<u64> = 0..=1_000_000;
+const MIN_GROUP_RANGE: RangeInclusive<u64> = 2..=1_000_000;
 const LONGEST_ENTRY: usize = 40;
 
 pub struct Key {
@@ -17,7 +18,7 @@ pub struct Key {
     set: fn(&mut Settings, &str) -> Result<(), String>,
 }
 
-pub static KEYS: [Key; 12] = [
+pub static KEYS: &[Key] = &[
     Key {
         name: "port",
         get: |settings| Value::Number(settings.port.into()),
@@ -71,6 +72,18 @@ pub static KEYS: [Key; 12] = [
         name: "mask_secrets",
         get: |settings| Value::Switch(settings.mask_secrets),
         set: |settings, text| switch(text).map(|on| settings.mask_secrets = on),
+    },
+    Key {
+        name: "private_data",
+        get: |settings| Value::Switch(settings.private_data),
+        set: |settings, text| switch(text).map(|on| settings.private_data = on),
+    },
+    Key {
+        name: "private_min_group",
+        get: |settings| Value::Number(settings.private_min_group),
+        set: |settings, text| {
+            number(text, MIN_GROUP_RANGE).map(|rows| settings.private_min_group = rows)
+        },
     },
     Key {
         name: "checkpoint_memory_mb",
