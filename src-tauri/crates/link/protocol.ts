@@ -84,7 +84,7 @@ export type Command = { "command": "start" } | { "command": "stop" } | { "comman
 
 export type Decision = "allow" | "allow_for15_minutes" | "deny";
 
-export type ErrorCode = "APP_NOT_RUNNING" | "CODE_FAILED" | "COLUMN_NOT_FOUND" | "CONSOLE_HISTORY_DISABLED" | "DENIED" | "HELP_NOT_FOUND" | "INPUT_REQUESTED" | "INTERRUPTED" | "INVALID_ARGUMENT" | "LIMIT_REACHED" | "LINK_LOST" | "LINK_STALLED" | "NO_ACTIVE_RUNTIME" | "NO_PLOT" | "NOT_A_TABLE" | "NOTHING_TO_UNDO" | "READ_ONLY" | "RUN_NOT_FOUND" | "RUNTIME_NOT_IDLE" | "SERVER_STOPPED" | "SESSION_AMBIGUOUS" | "SESSION_ENDED" | "SESSION_NOT_FOUND" | "TIMED_OUT" | "UNSUPPORTED" | "VARIABLE_NOT_FOUND" | "FAILED";
+export type ErrorCode = "APP_NOT_RUNNING" | "CODE_FAILED" | "COLUMN_NOT_FOUND" | "CONSOLE_HISTORY_DISABLED" | "DENIED" | "HELP_NOT_FOUND" | "INPUT_REQUESTED" | "INTERRUPTED" | "INVALID_ARGUMENT" | "LIMIT_REACHED" | "LINK_LOST" | "LINK_STALLED" | "NO_ACTIVE_RUNTIME" | "NO_PLOT" | "NOT_A_TABLE" | "NOTHING_TO_UNDO" | "PRIVATE" | "READ_ONLY" | "RUN_NOT_FOUND" | "RUNTIME_NOT_IDLE" | "SERVER_STOPPED" | "SESSION_AMBIGUOUS" | "SESSION_ENDED" | "SESSION_NOT_FOUND" | "TIMED_OUT" | "UNSUPPORTED" | "VARIABLE_NOT_FOUND" | "FAILED";
 
 export type Evaluation = { "kind": "value", text: string, } | { "kind": "raised", message: string, } | { "kind": "abandoned" };
 

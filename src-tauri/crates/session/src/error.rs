@@ -27,6 +27,11 @@ impl Error {
         Self::new(ErrorCode::Unsupported, message)
     }
 
+    /// What private data withholds. The agent gets `message` as it is, so it quotes no data.
+    pub fn private(message: impl std::fmt::Display) -> Self {
+        Self::new(ErrorCode::Private, format!("Data is private. {message}"))
+    }
+
     pub fn failed(message: impl Into<String>) -> Self {
         Self::new(ErrorCode::Failed, message)
     }
@@ -52,6 +57,7 @@ pub enum ErrorCode {
     NoPlot,
     NotATable,
     NothingToUndo,
+    Private,
     ReadOnly,
     RunNotFound,
     RuntimeNotIdle,

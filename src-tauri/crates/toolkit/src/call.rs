@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use session::{Error, ErrorCode, Result, SessionInfo, Settings};
 use tokio::time::Instant;
@@ -23,6 +24,7 @@ pub struct Call {
     /// Added to the result, even if that is a refusal.
     pub(crate) origin: OnceLock<Map<String, Value>>,
     pub(crate) is_detached: AtomicBool,
+    pub(crate) vouched: Mutex<Vec<Error>>,
 }
 
 impl Call {
@@ -42,6 +44,13 @@ impl Call {
         let _ = self.origin.set(Map::from_iter(fields));
     }
 
+    /// Says that this error quotes none of the user's data. While data is private, any other
+    /// loses its message.
+    pub fn vouch_for(&self, error: Error) -> Error {
+        self.vouched.lock().push(error.clone());
+        error
+    }
+
     /// For work that outlives the call, and finishes the activity entry itself.
     pub fn detach(&self) -> Arc<Recorder> {
         self.is_detached.store(true, Ordering::Relaxed);
@@ -51,7 +60,7 @@ impl Call {
     pub fn check_client(&self) -> Result<()> {
         if self.client_gone.is_cancelled() {
             let message = "The call was cancelled, and its code was not run.";
-            return Err(Error::new(ErrorCode::Interrupted, message));
+            return Err(self.vouch_for(Error::new(ErrorCode::Interrupted, message)));
         }
         Ok(())
     }

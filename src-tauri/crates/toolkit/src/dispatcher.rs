@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use crate::secrets::{self, MASK};
 use crate::text::cut_middle;
 use crate::toolset::{Handler, typed};
-use crate::{Answer, Call, Context, Listing, Proposal, Recorder, Toolset, budget};
+use crate::{Answer, Call, Context, Listing, Proposal, Recorder, SafeFields, Toolset, budget, privacy};
 
 /// Codex gives up at 300 s.
 const LONGEST_CALL: Duration = Duration::from_secs(275);
@@ -80,12 +80,16 @@ impl<C: Context> Inner<C> {
             deadline: Instant::now() + LONGEST_CALL,
             origin: Default::default(),
             is_detached: false.into(),
+            vouched: Default::default(),
         });
-        let answer = self.run(handler, &call, arguments).await;
+        let mut answer = self.run(handler, &call, arguments).await;
+        if self.settings.borrow().private_data && !call.settings.private_data {
+            answer = Err(privacy::overtaken());
+        }
         if !call.is_detached.load(Ordering::Relaxed) {
             call.recorder.finish(answer.as_ref().err().map(|error| error.code).into(), |_| {});
         }
-        let result = deliver(&call, answer);
+        let result = deliver(&call, handler.safe, answer);
         tracing::debug!(tool = handler.name, outcome = %result.outcome, "answered");
         result
     }
@@ -96,7 +100,10 @@ impl<C: Context> Inner<C> {
         call: &Arc<Call>,
         arguments: Map<String, Value>,
     ) -> Result<Answer<Value>> {
-        let arguments = handler.schema.check(arguments)?;
+        if call.settings.private_data && handler.safe.is_empty() {
+            return Err(privacy::refusal(handler.name));
+        }
+        let arguments = handler.schema.check(arguments).map_err(|error| call.vouch_for(error))?;
         let context = C::new(self.state.clone(), call.clone(), typed(&arguments)?);
         let (supervisor, listing) = (&*self.supervisor, &*self.listing);
         let access = AccessCheck { supervisor, listing, call, tool: handler.name };
@@ -105,7 +112,10 @@ impl<C: Context> Inner<C> {
 }
 
 /// Every result and refusal of a tool leaves through here.
-fn deliver(call: &Call, answer: Result<Answer<Value>>) -> ToolResult {
+fn deliver(call: &Call, safe: SafeFields, mut answer: Result<Answer<Value>>) -> ToolResult {
+    if call.settings.private_data {
+        answer = privacy::filter(call, safe, answer);
+    }
     let Answer { mut body, images, outcome, asked_for, named_values } =
         answer.unwrap_or_else(|Error { code, message }| {
             let refusal = |allowance| Error::new(code, cut_middle(&message, allowance)).refusal();
@@ -151,7 +161,8 @@ impl AccessCheck<'_> {
             Action { client: self.call.client.clone(), tool: self.tool.into(), subject, code };
         match self.supervisor.permit(action, &self.call.client_gone).await {
             Err(error) if error.code == ErrorCode::ReadOnly => Err(self.read_only()),
-            permitted => permitted.and(self.call.check_client()).map(|()| permit),
+            Err(error) => Err(self.call.vouch_for(error)),
+            Ok(()) => self.call.check_client().map(|()| permit),
         }
     }
 
@@ -164,6 +175,6 @@ impl AccessCheck<'_> {
              user can change the mode.",
             Vec::from_iter(reads.map(|tool| &*tool.name)).join(", ")
         );
-        Error::new(ErrorCode::ReadOnly, message)
+        self.call.vouch_for(Error::new(ErrorCode::ReadOnly, message))
     }
 }

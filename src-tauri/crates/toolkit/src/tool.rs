@@ -10,11 +10,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use session::{Image, Outcome, Result, Subject};
 
-use crate::{Call, NamedValue};
+use crate::{Call, NamedValue, SafeFields};
 
 /// Needs no permission. Codex runs it unasked, so it never runs code that the agent supplied.
 pub trait Reads<C>: DeserializeOwned + JsonSchema + Send {
     const NAME: &str;
+    const SAFE: SafeFields = &[];
     type Output: Serialize;
 
     fn run(self, call: &C) -> impl Future<Output = Result<Answer<Self::Output>>> + Send;
@@ -23,6 +24,7 @@ pub trait Reads<C>: DeserializeOwned + JsonSchema + Send {
 /// The dispatcher calls `run` only once the access mode, or the user, has allowed the proposal.
 pub trait Changes<C: Context>: DeserializeOwned + JsonSchema + Send {
     const NAME: &str;
+    const SAFE: SafeFields = &[];
     type Output: Serialize;
 
     /// Changes nothing.

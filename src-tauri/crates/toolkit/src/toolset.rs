@@ -12,7 +12,7 @@ use session::{Error, Result, did_you_mean};
 
 use crate::dispatcher::AccessCheck;
 use crate::text::cut_middle;
-use crate::{Answer, Changes, Context, Reads, Schema};
+use crate::{Answer, Changes, Context, Reads, SafeFields, Schema};
 
 /// What a client learns before any call. The relay gives it with no app running.
 pub struct Listing {
@@ -49,6 +49,7 @@ pub struct Toolset<C> {
 
 pub(crate) struct Handler<C> {
     pub name: &'static str,
+    pub safe: SafeFields,
     pub schema: Schema,
     pub run: Start<C>,
 }
@@ -76,7 +77,7 @@ impl<C: Context> Toolset<C> {
 
     pub fn changes<T: Changes<C>>(self) -> Self {
         let hints = ToolAnnotations::new().read_only(false).destructive(true).idempotent(false);
-        self.add::<T>(T::NAME, hints.open_world(true), |call, arguments, access| {
+        self.add::<T>(T::NAME, T::SAFE, hints.open_world(true), |call, arguments, access| {
             Box::pin(async move {
                 let tool: T = typed(arguments)?;
                 let permit = access.permit(tool.propose(call).await).await?;
@@ -96,7 +97,7 @@ impl<C: Context> Toolset<C> {
     }
 
     fn unasked<T: Reads<C>>(self, hints: ToolAnnotations) -> Self {
-        self.add::<T>(T::NAME, hints.open_world(false), |call, arguments, _| {
+        self.add::<T>(T::NAME, T::SAFE, hints.open_world(false), |call, arguments, _| {
             Box::pin(async move { typed::<T>(arguments)?.run(call).await.map(untyped) })
         })
     }
@@ -104,12 +105,13 @@ impl<C: Context> Toolset<C> {
     fn add<T: JsonSchema>(
         mut self,
         name: &'static str,
+        safe: SafeFields,
         hints: ToolAnnotations,
         run: Start<C>,
     ) -> Self {
         let schema = Schema::of::<T>().and::<C::Arguments>();
         self.listing.tools.push(schema.tool(name).annotate(hints));
-        self.handlers.push(Handler { name, schema, run });
+        self.handlers.push(Handler { name, safe, schema, run });
         self
     }
 }

@@ -81,8 +81,8 @@ impl SessionCall {
 
     async fn route(&self, may_change: bool) -> Result<Arc<dyn Session>> {
         let (session_id, agent_folders) = (self.session_id.as_deref(), &self.agent_folders);
-        let session =
-            self.live.router.pick(Route { session_id, agent_folders, may_change }).await?;
+        let picked = self.live.router.pick(Route { session_id, agent_folders, may_change }).await;
+        let session = picked.map_err(|error| self.vouch_for(error))?;
         self.answers_from(&session.info());
         Ok(session)
     }

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use session::{Error, ErrorCode, Result};
-use toolkit::{Answer, Reads};
+use toolkit::{Answer, Reads, SafeFields};
 
 use crate::call::SessionCall;
 use crate::run::Status;
@@ -24,6 +24,7 @@ pub struct Interrupted {
 
 impl Reads<SessionCall> for Interrupt {
     const NAME: &str = "positron_interrupt";
+    const SAFE: SafeFields = &["run_id status note"];
     type Output = Interrupted;
 
     async fn run(self, call: &SessionCall) -> Result<Answer<Interrupted>> {

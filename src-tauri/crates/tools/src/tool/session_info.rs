@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use session::{Result, Runtime, SessionInfo, SessionState, Source};
-use toolkit::{Answer, Reads};
+use toolkit::{Answer, Reads, SafeFields};
 
 use crate::call::SessionCall;
 
@@ -32,6 +32,12 @@ struct OtherSession {
 
 impl Reads<SessionCall> for DescribeSession {
     const NAME: &str = "positron_session";
+    const SAFE: SafeFields = &[
+        "session_id language language_name language_version session_name session_mode state",
+        "runtime runtime_version runtime_source runtime_id source generation",
+        "working_directory workspace at_debugger_prompt",
+        "other_sessions: session_id language session_name session_mode state source workspace",
+    ];
     type Output = Description;
 
     async fn run(self, call: &SessionCall) -> Result<Answer<Description>> {
