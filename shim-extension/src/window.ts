@@ -102,7 +102,8 @@ export class Window implements Peer, vscode.Disposable {
       "run/interrupt": async ({ run_id }) => jobs.interrupt(run_id),
       "ide/plot": async () => (await currentPlot(positron)) ?? null,
       "ide/context": ({ part }) => ide.context(positron, part),
-      "ide/command": ({ id, args }) => ide.command(positron, id, args),
+      "ide/command": ({ id, args, only_if }) =>
+        ide.command(positron, id, args, () => this.sessions.requireInFront(only_if)),
     };
   }
 

@@ -36,11 +36,13 @@ def calls_that_change(app):
     """One for each tool in the listing that needs leave, made of its required arguments."""
     app.configure("access", "full")
     run_id = app.call("positron_execute", code="kept = 1")["run_id"]
-    examples = {"code": HAS_RUN, "run_id": run_id, "id": "workbench.action.files.save"}
+    examples = {"code": HAS_RUN, "run_id": run_id}
+    # A kernel has no IDE commands. tests/shim/test_commands.py holds them to the access mode.
+    left_out = ["positron_interrupt", "positron_command"]
     return {
         tool["name"]: {name: examples[name] for name in tool["inputSchema"].get("required", [])}
         for tool in app.request("tools/list")["result"]["tools"]
-        if not tool["annotations"]["readOnlyHint"] and tool["name"] != "positron_interrupt"
+        if not tool["annotations"]["readOnlyHint"] and tool["name"] not in left_out
     }
 
 

@@ -54,15 +54,15 @@ def test_a_notebook_comes_with_its_outputs_but_not_their_pictures(live, show):
 
 def test_only_the_commands_that_positron_lists_are_run(live, show):
     seen = len(live.window.transcript("ide_command"))
-    clear = "positronDataExplorer.clearFilters"
-    assert clear not in [command["id"] for command in context(live, "commands")]
+    collapse = "workbench.action.positronDataExplorer.collapseSummary"
+    assert collapse not in [command["id"] for command in context(live, "commands")]
 
     assert live.call("positron_command", id="workbench.action.quit").code == "INVALID_ARGUMENT"
-    assert "not enabled" in live.call("positron_command", id=clear).message
+    assert "not enabled" in live.call("positron_command", id=collapse).message
     assert live.window.transcript("ide_command")[seen:] == []
 
     show("data-explorer", {"filters": ["x > 1"]})
     assert context(live, "data_explorer") == {"filters": ["x > 1"]}
-    assert not live.call("positron_command", id=clear).is_error
+    assert not live.call("positron_command", id=collapse).is_error
     looked_up = live.call("positron_command", id="positron.help.lookupHelpTopic", args=["lm"])
     assert looked_up["result"] == {"found": True, "topic": "lm"}

@@ -58,6 +58,7 @@ export class Approvals implements vscode.Disposable {
 
   /** A kernel outside Positron belongs to no window, so every window asks. */
   #concernsUs({ action }: PendingApproval, { windows }: Snapshot): boolean {
+    if ("window" in action) return action.window.window_id === this.#windowId;
     const owner = windows.find(({ sessions }) =>
       sessions.some(({ session_id }) => session_id === sessionOf(action)?.session_id),
     );

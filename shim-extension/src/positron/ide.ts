@@ -29,7 +29,12 @@ export async function context(positron: Positron, part: IdePart): Promise<unknow
 }
 
 /** Positron would run any command at all, so the list is checked here. */
-export async function command(positron: Positron, id: string, args: unknown[]): Promise<unknown> {
+export async function command(
+  positron: Positron,
+  id: string,
+  args: unknown[],
+  lastCheck?: () => Promise<void>,
+): Promise<unknown> {
   const allowed = await positron.ai.getAgentAllowedCommands({ includeDisabled: true });
   if (!allowed.some((entry) => entry.id === id)) {
     throw new Refusal(
@@ -38,6 +43,7 @@ export async function command(positron: Positron, id: string, args: unknown[]): 
         'Call positron_context with include ["commands"] to list them.',
     );
   }
+  await lastCheck?.();
   const outcome = await positron.ai.validateAndExecuteCommand(id, args);
   if (outcome.ok) return outcome.result;
   if (outcome.reason === "disabled") {

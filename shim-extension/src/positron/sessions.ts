@@ -1,7 +1,9 @@
 import * as vscode from "vscode";
 
+import type { Foreground } from "../protocol.ts";
 import { Refusal } from "../refusal.ts";
 import type { Positron, RuntimeSession } from "./api.ts";
+import { sessionBusy } from "./failures.ts";
 import { Session } from "./session.ts";
 
 /** The window's sessions, kept current by Positron's events. */
@@ -61,6 +63,17 @@ export class Sessions implements vscode.Disposable {
     void this.refresh();
     const advice = `Positron has no session \`${id}\` any more. Call positron_session to list them.`;
     throw new Refusal("SESSION_NOT_FOUND", advice);
+  }
+
+  /** The app has checked this too, but the user goes on working while our process is held up. */
+  async requireInFront(wanted: Foreground | null | undefined): Promise<void> {
+    if (!wanted) return;
+    const source = await this.#positron.runtime.getForegroundSession();
+    if (source?.metadata.sessionId !== wanted.session_id) {
+      const advice = "The user has just switched sessions, so the command was not run. Ask them.";
+      throw new Refusal("INVALID_ARGUMENT", advice);
+    }
+    if (wanted.must_be_idle && this.#track(source).state === "busy") throw sessionBusy();
   }
 
   dispose(): void {

@@ -13,7 +13,7 @@ export type Action = { client: string, tool: string,
 /**
  * Exactly the code that will run, or a sentence on what the tool will do.
  */
-code: string, } & ({ "session": SessionInfo } | { "worktree": string } | { "desktop": Record<symbol, never> });
+code: string, } & ({ "session": SessionInfo } | { "worktree": string } | { "desktop": Record<symbol, never> } | { "window": { window_id: string, name: string, } });
 
 export type ActivityDetail = { code: string | null, changes: Changes | null, 
 /**
@@ -89,6 +89,8 @@ export type ErrorCode = "APP_NOT_RUNNING" | "CODE_FAILED" | "COLUMN_NOT_FOUND" |
 export type Evaluation = { "kind": "value", text: string, } | { "kind": "raised", message: string, } | { "kind": "abandoned" };
 
 export type Failure = { code: ErrorCode, message: string, };
+
+export type Foreground = { session_id: string, must_be_idle: boolean, };
 
 export type Hello = { protocol: number, version: string, 
 /**
@@ -254,7 +256,7 @@ export type Stream = "stdout" | "stderr";
 
 export type ToApp = { "method": "hello", "params": Hello } | { "method": "app/command", "params": Command } | { "method": "window/report", "params": WindowReport } | { "method": "run/event", "params": { run_id: string, event: RunEvent, } };
 
-export type ToWindow = { "method": "window/describe", "params": Record<symbol, never> } | { "method": "session/variables", "params": { session_id: string, access_keys: Array<string>, } } | { "method": "session/table_summary", "params": { session_id: string, access_key: string, } } | { "method": "session/history", "params": { session_id: string, max_entries: number, } } | { "method": "session/runs_by_others", "params": { session_id: string, } } | { "method": "session/evaluate", "params": { session_id: string, run_id: string, code: string, } } | { "method": "session/execute", "params": { session_id: string, run: RunRequest, } } | { "method": "run/resume", "params": RunProgress } | { "method": "run/acknowledge", "params": { run_id: string, events: number, } } | { "method": "run/interrupt", "params": { run_id: string, } } | { "method": "ide/plot", "params": Record<symbol, never> } | { "method": "ide/context", "params": { part: IdePart, } } | { "method": "ide/command", "params": { id: string, args: Array<JsonValue>, } } | { "method": "app/snapshot", "params": Snapshot };
+export type ToWindow = { "method": "window/describe", "params": Record<symbol, never> } | { "method": "session/variables", "params": { session_id: string, access_keys: Array<string>, } } | { "method": "session/table_summary", "params": { session_id: string, access_key: string, } } | { "method": "session/history", "params": { session_id: string, max_entries: number, } } | { "method": "session/runs_by_others", "params": { session_id: string, } } | { "method": "session/evaluate", "params": { session_id: string, run_id: string, code: string, } } | { "method": "session/execute", "params": { session_id: string, run: RunRequest, } } | { "method": "run/resume", "params": RunProgress } | { "method": "run/acknowledge", "params": { run_id: string, events: number, } } | { "method": "run/interrupt", "params": { run_id: string, } } | { "method": "ide/plot", "params": Record<symbol, never> } | { "method": "ide/context", "params": { part: IdePart, } } | { "method": "ide/command", "params": { id: string, args: Array<JsonValue>, only_if: Foreground | null, } } | { "method": "app/snapshot", "params": Snapshot };
 
 export type Variable = { access_key: string, display_name: string, display_type: string, display_value: string, type_info: string, length: number, size: number, has_children: boolean, };
 

@@ -35,6 +35,9 @@ export function colonCommands(ide: Ide, host: ExtensionHost): Record<string, Com
       if (!command) throw new Error(`command '${id}' not found`);
       return command();
     },
+    offer: (json) => ide.commands.offer(JSON.parse(json)),
+    "hold-packages": () => ide.commands.holdPackages(),
+    "release-packages": () => ide.commands.releasePackages(),
     press: (label) => host.workbench.press(label),
     dismiss: () => host.workbench.closeNotifications(),
 

@@ -1,5 +1,6 @@
 // One Positron window: its sessions, panes and settings. It outlives a reload of the extensions.
 
+import { AgentCommands } from "./agent-commands.ts";
 import type { Flipped } from "./behaviours.ts";
 import { Console } from "./console.ts";
 import { Emitter } from "./events.ts";
@@ -20,6 +21,7 @@ export class Ide {
   readonly options: IdeOptions;
   readonly consoles: Console[] = [];
   readonly plots = new PlotsPane();
+  readonly commands = new AgentCommands(this);
   readonly settings = new Map<string, unknown>();
   readonly foregroundChanges = new Emitter<string | undefined>();
   readonly executions = new Emitter<object>();

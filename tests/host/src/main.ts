@@ -34,7 +34,7 @@ main().then(
 
 async function main(): Promise<void> {
   const { values } = parseArgs({ options: OPTIONS });
-  const language = toLanguage(values.language);
+  const language = values.language === "none" ? undefined : toLanguage(values.language);
   const workspace = fs.realpathSync(values.workspace);
   const ide = new Ide({
     workspace,
@@ -47,7 +47,7 @@ async function main(): Promise<void> {
   const window = { extensions: values.extension, remoteName: values.remote };
   const host = new ExtensionHost(ide, api, values.shim, await claimStorage(workspace), window);
 
-  const { started } = ide.open(language, "console");
+  const started = language && ide.open(language, "console").started;
   host.load();
   await started;
   const ready = host.untilListed().then(() => {

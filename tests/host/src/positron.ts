@@ -4,13 +4,6 @@ import type { Ide } from "./ide.ts";
 import type { Json } from "./jupyter.ts";
 import { runtimeApi } from "./runtime-api.ts";
 
-const FOCUS_VARIABLES = "positronVariables.focus";
-const AGENT_COMMANDS = [
-  { id: "positron.help.lookupHelpTopic", description: "Show a help topic.", args: ["topic"] },
-  { id: "positronPackages.getPackages", description: "List packages.", args: [], readOnly: true },
-  { id: "positronDataExplorer.clearFilters", description: "Clear the grid's filters.", args: [] },
-];
-
 /** `without` names functions to leave out, such as `runtime.evaluateCode`. */
 export function positronApi(ide: Ide, without: string[]): object {
   const api: Json = {
@@ -19,12 +12,8 @@ export function positronApi(ide: Ide, without: string[]): object {
     runtime: runtimeApi(ide),
     ai: {
       getCurrentPlotUri: async () => ide.plots.uri,
-      getAgentAllowedCommands: async (options?: Json) =>
-        AGENT_COMMANDS.filter(({ id }) => options?.includeDisabled || isEnabled(ide, id)),
-      validateAndExecuteCommand: async (id: string, args: unknown[] = []) =>
-        isEnabled(ide, id)
-          ? { ok: true, result: runCommand(ide, id, args) }
-          : { ok: false, reason: "disabled", precondition: "positronDataExplorerFocused" },
+      getAgentAllowedCommands: async (options?: Json) => ide.commands.list(options),
+      validateAndExecuteCommand: (id: string, args?: Json[]) => ide.commands.validateAndRun(id, args),
     },
     methods: {
       lastActiveEditorContext: async () => (ide.editor ? editorContext(ide.editor) : null),
@@ -37,21 +26,6 @@ export function positronApi(ide: Ide, without: string[]): object {
     Reflect.deleteProperty(api[namespace], member);
   }
   return api;
-}
-
-/** Runs any of the IDE's own commands, whether or not agents are meant to. */
-export function runCommand(ide: Ide, id: string, args: unknown[]): unknown {
-  ide.options.record(id.endsWith(".focus") ? "focus" : "ide_command", { command: id, args });
-  if (id === FOCUS_VARIABLES && !ide.options.flipped.has("focus-leaves-variables-hidden")) {
-    ide.isVariablesViewHidden = false;
-  }
-  if (id === "positron.help.lookupHelpTopic") return { found: true, topic: args[0] };
-  if (id === "positronPackages.getPackages") return { available: false, reason: "no-pane" };
-  return undefined;
-}
-
-function isEnabled(ide: Ide, id: string): boolean {
-  return !id.startsWith("positronDataExplorer.") || Boolean(ide.dataExplorer);
 }
 
 function editorContext({ path, language = "r", text, unsaved = false, selected = "" }: Json) {

@@ -5,7 +5,6 @@ import * as path from "node:path";
 import { Emitter } from "./events.ts";
 import type { Ide } from "./ide.ts";
 import type { Json } from "./jupyter.ts";
-import { runCommand } from "./positron.ts";
 
 export interface WindowOptions {
   /** The ids of other extensions that are installed. */
@@ -85,7 +84,7 @@ export class Workbench {
         return { dispose: () => this.commands.delete(id) };
       },
       executeCommand: async (id: string, ...args: unknown[]) =>
-        this.commands.has(id) ? this.commands.get(id)?.(...args) : runCommand(this.#ide, id, args),
+        this.commands.has(id) ? this.commands.get(id)?.(...args) : this.#ide.commands.run(id, args),
     };
   }
 

@@ -58,8 +58,9 @@ impl Approvals {
 
     pub async fn permit(&self, action: &Action, cancel: &CancellationToken) -> Result<()> {
         match self.access() {
-            Access::Full => Ok(()),
             Access::ReadOnly => Err(read_only()),
+            _ if action.must_ask => self.ask(action, cancel).await,
+            Access::Full => Ok(()),
             Access::Ask if self.is_granted(action) => Ok(()),
             Access::Ask => self.ask(action, cancel).await,
         }
@@ -118,7 +119,7 @@ impl Approvals {
             biased;
             Ok(answer) = answer => answer?,
             () = cancel.cancelled() => {}
-            answer = self.superseded(&action.subject) => answer?,
+            answer = self.superseded(action) => answer?,
             () = tokio::time::sleep(self.timeouts.answer) => {
                 return Err(denied("The user did not answer this request within two minutes"));
             }
@@ -131,14 +132,14 @@ impl Approvals {
     }
 
     /// Returns when the question has become pointless: the mode or the session has changed.
-    async fn superseded(&self, subject: &Subject) -> Result<()> {
+    async fn superseded(&self, action: &Action) -> Result<()> {
         let mut changes = self.state.subscribe();
         loop {
-            self.check_unchanged(subject)?;
+            self.check_unchanged(&action.subject)?;
             match self.access() {
-                Access::Full => return Ok(()),
+                Access::Full if !action.must_ask => return Ok(()),
                 Access::ReadOnly => return Err(read_only()),
-                Access::Ask => changes.changed().await.map_err(|_| denied("The app quit"))?,
+                _ => changes.changed().await.map_err(|_| denied("The app quit"))?,
             }
         }
     }
@@ -226,7 +227,7 @@ fn readable(id: String, action: &Action) -> PendingApproval {
             names.extend([&mut runtime.language_name, &mut runtime.runtime]);
             names.extend(workspace.iter_mut().chain(&mut runtime.working_directory));
         }
-        Subject::Worktree(path) => names.push(path),
+        Subject::Worktree(name) | Subject::Window { name, .. } => names.push(name),
         Subject::Desktop {} => {}
     }
     names.into_iter().for_each(|name| *name = visible::name(name));

@@ -7,7 +7,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use kernel::Kernels;
 use link::{Window, Windows};
-use session::{Error, ErrorCode, LinkHealth, Result, Route, Router, Session, SessionInfo};
+use session::{
+    Error, ErrorCode, Ide, LinkHealth, Result, Route, Router, Session, SessionInfo,
+    only_in_positron,
+};
 
 const MOST_SESSIONS_LISTED: usize = 20;
 
@@ -33,10 +36,25 @@ impl Router for SessionRouter {
                 ErrorCode::NoActiveRuntime,
                 format!(
                     "The Positron window `{name}` has no foreground session. Ask the user to \
-                     start R or Python there."
+                     start R or Python there, or start one with positron_command."
                 ),
             )
         })
+    }
+
+    async fn pick_ide(&self, route: Route<'_>) -> Result<Arc<dyn Ide>> {
+        let window = if let Some(session_id) = route.session_id {
+            self.find(session_id).await?;
+            self.windows.list().into_iter().find(|window| window.session(session_id).is_some())
+        } else {
+            self.windows.wait_for_returning().await;
+            self.pick_window(route).await?
+        };
+        match window {
+            Some(window) => Ok(window.ide()),
+            None if self.kernels.sessions().is_empty() => Err(nothing_connected()),
+            None => Err(only_in_positron()),
+        }
     }
 
     fn sessions(&self) -> Vec<SessionInfo> {

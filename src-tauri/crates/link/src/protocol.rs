@@ -9,8 +9,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use session::{
-    Command, Evaluation, HistoryEntry, IdePart, Image, NativeTableSummary, RunEvent, RunRequest,
-    Runtime, Snapshot, ToolCall, Variable,
+    Command, Evaluation, Foreground, HistoryEntry, IdePart, Image, NativeTableSummary, RunEvent,
+    RunRequest, Runtime, Snapshot, ToolCall, Variable,
 };
 use ts_rs::TS;
 
@@ -98,7 +98,7 @@ pub enum ToWindow {
     #[serde(rename = "ide/context")]
     Context { part: IdePart },
     #[serde(rename = "ide/command")]
-    Command { id: String, args: Vec<Value> },
+    Command { id: String, args: Vec<Value>, only_if: Option<Foreground> },
     /// A notification, sent after `hello` and at each change.
     #[serde(rename = "app/snapshot")]
     Snapshot(Box<Snapshot>),

@@ -12,7 +12,7 @@ use crate::{ErrorCode, Image, Result, SessionInfo};
 /// The user's side of every call: the tools ask it before they act, and tell it what they did.
 #[async_trait]
 pub trait Supervisor: Send + Sync {
-    /// Applies the access mode. In `ask` it waits for the user's answer, or until `cancel` fires.
+    /// Applies the access mode. In `ask`, and for `must_ask`, it waits for the user or `cancel`.
     async fn permit(&self, action: Action, cancel: &CancellationToken) -> Result<()>;
 
     /// Called when a call starts, and again with the same `id` whenever more is known.
@@ -28,6 +28,9 @@ pub struct Action {
     pub subject: Subject,
     /// Exactly the code that will run, or a sentence on what the tool will do.
     pub code: String,
+    /// It would destroy work that the user has in hand, so neither `full` nor a grant covers it.
+    #[serde(skip)]
+    pub must_ask: bool,
 }
 
 /// What an action would change. A grant for one subject covers no other.
@@ -38,6 +41,11 @@ pub enum Subject {
     /// By its path.
     Worktree(String),
     Desktop {},
+    /// A Positron window that has no session.
+    Window {
+        window_id: String,
+        name: String,
+    },
 }
 
 impl Subject {
@@ -46,6 +54,7 @@ impl Subject {
             Self::Session(session) => &session.runtime.session_name,
             Self::Worktree(path) => path,
             Self::Desktop {} => "the desktop",
+            Self::Window { name, .. } => name,
         }
     }
 

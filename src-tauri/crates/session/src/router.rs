@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use crate::{Result, Session, SessionInfo};
+use crate::{Ide, Result, Session, SessionInfo};
 
 #[async_trait]
 pub trait Router: Send + Sync {
     /// Picks the one session that the whole call will use. Never starts one.
     async fn pick(&self, route: Route<'_>) -> Result<Arc<dyn Session>>;
+
+    /// The window of the session that `pick` would give, even if it has no session yet.
+    async fn pick_ide(&self, route: Route<'_>) -> Result<Arc<dyn Ide>>;
 
     /// Every session, as last known.
     fn sessions(&self) -> Vec<SessionInfo>;

@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
-use crate::{CodeError, Error, Image, Result, RunEvent, RunRequest, SessionInfo};
+use crate::{CodeError, Error, Image, Result, RunEvent, RunRequest, SessionInfo, only_in_positron};
 
 /// How far back a search of the history looks, and so how much of it a kernel keeps.
 pub const MAX_HISTORY_ENTRIES: usize = 1000;
@@ -71,10 +71,6 @@ pub trait Session: Send + Sync {
     async fn ide_command(&self, _id: &str, _args: &[Value]) -> Result<Value> {
         Err(only_in_positron())
     }
-}
-
-fn only_in_positron() -> Error {
-    Error::unsupported("Only Positron has this, and the session is a kernel outside Positron.")
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

@@ -17,7 +17,9 @@ use tokio_util::sync::CancellationToken;
 use crate::secrets::{self, MASK};
 use crate::text::cut_middle;
 use crate::toolset::{Handler, typed};
-use crate::{Answer, Call, Context, Listing, Proposal, Recorder, SafeFields, Toolset, budget, privacy};
+use crate::{
+    Answer, Call, Context, Leave, Listing, Proposal, Recorder, SafeFields, Toolset, budget, privacy,
+};
 
 /// Codex gives up at 300 s.
 const LONGEST_CALL: Duration = Duration::from_secs(275);
@@ -146,10 +148,11 @@ pub(crate) struct AccessCheck<'a> {
 impl AccessCheck<'_> {
     /// In read-only mode that is the refusal to give, whatever else is wrong with the proposal.
     pub async fn permit<T>(self, proposal: Result<Proposal<T>>) -> Result<T> {
-        if self.call.settings.access == Access::ReadOnly {
-            return Err(self.read_only());
-        }
-        let Proposal { subject, code, permit } = proposal?;
+        let Proposal { subject, code, leave, permit } = match proposal {
+            Ok(Proposal { leave: Leave::Needless, permit, .. }) => return Ok(permit),
+            _ if self.call.settings.access == Access::ReadOnly => return Err(self.read_only()),
+            proposal => proposal?,
+        };
         if self.call.settings.mask_secrets && code.contains(MASK) {
             return Err(Error::invalid_argument(format!(
                 "This holds `{MASK}`, which we show in place of a secret, and would put it in the \
@@ -157,8 +160,8 @@ impl AccessCheck<'_> {
                  user to make this change."
             )));
         }
-        let action =
-            Action { client: self.call.client.clone(), tool: self.tool.into(), subject, code };
+        let (client, must_ask) = (self.call.client.clone(), leave == Leave::Always);
+        let action = Action { client, tool: self.tool.into(), subject, code, must_ask };
         match self.supervisor.permit(action, &self.call.client_gone).await {
             Err(error) if error.code == ErrorCode::ReadOnly => Err(self.read_only()),
             Err(error) => Err(self.call.vouch_for(error)),

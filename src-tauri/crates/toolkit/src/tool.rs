@@ -22,18 +22,20 @@ pub trait Reads<C>: DeserializeOwned + JsonSchema + Send {
 }
 
 /// The dispatcher calls `run` only once the access mode, or the user, has allowed the proposal.
-pub trait Changes<C: Context>: DeserializeOwned + JsonSchema + Send {
+pub trait Changes<C: Context, Permit = <C as Context>::Permit>:
+    DeserializeOwned + JsonSchema + Send
+{
     const NAME: &str;
     const SAFE: SafeFields = &[];
     type Output: Serialize;
 
     /// Changes nothing.
-    fn propose(&self, call: &C) -> impl Future<Output = Result<Proposal<C::Permit>>> + Send;
+    fn propose(&self, call: &C) -> impl Future<Output = Result<Proposal<Permit>>> + Send;
 
     fn run(
         self,
         call: &C,
-        permit: C::Permit,
+        permit: Permit,
     ) -> impl Future<Output = Result<Answer<Self::Output>>> + Send;
 }
 
@@ -41,7 +43,19 @@ pub struct Proposal<T> {
     pub subject: Subject,
     /// Exactly the code that will run, or a sentence on what the tool will do.
     pub code: String,
+    pub leave: Leave,
     pub permit: T,
+}
+
+/// How much of the user's leave a proposal needs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Leave {
+    /// This call only looks, though its tool can do more.
+    Needless,
+    /// As the access mode says.
+    Usual,
+    /// The user's own yes, even in `full`.
+    Always,
 }
 
 /// What the tools of one toolset are handed: the call, and what else they need.
@@ -49,7 +63,7 @@ pub trait Context: Deref<Target = Call> + Send + Sync + 'static {
     /// Shared by all calls.
     type State: Clone + Send + Sync;
     /// Carries what the user was shown from `propose` to `run`.
-    type Permit: Send;
+    type Permit: Send + 'static;
     /// Every tool takes these besides its own.
     type Arguments: DeserializeOwned + JsonSchema;
 
@@ -64,6 +78,13 @@ pub struct Answer<T> {
     /// The fields that hold just what the agent asked for. Secrets are masked in all others.
     pub asked_for: &'static [&'static str],
     pub named_values: Vec<NamedValue>,
+}
+
+impl<T> Answer<T> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Answer<U> {
+        let Self { body, images, outcome, asked_for, named_values } = self;
+        Answer { body: change(body), images, outcome, asked_for, named_values }
+    }
 }
 
 impl<T> From<T> for Answer<T> {

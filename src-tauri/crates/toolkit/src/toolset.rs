@@ -76,6 +76,11 @@ impl<C: Context> Toolset<C> {
     }
 
     pub fn changes<T: Changes<C>>(self) -> Self {
+        self.changes_with::<T, C::Permit>()
+    }
+
+    /// For a tool that has a permit of its own.
+    pub fn changes_with<T: Changes<C, P>, P: Send + 'static>(self) -> Self {
         let hints = ToolAnnotations::new().read_only(false).destructive(true).idempotent(false);
         self.add::<T>(T::NAME, T::SAFE, hints.open_world(true), |call, arguments, access| {
             Box::pin(async move {
@@ -121,8 +126,6 @@ pub fn typed<T: DeserializeOwned>(arguments: &Value) -> Result<T> {
     T::deserialize(arguments).map_err(|error| Error::invalid_argument(error.to_string()))
 }
 
-fn untyped<T: Serialize>(
-    Answer { body, images, outcome, asked_for, named_values }: Answer<T>,
-) -> Answer<Value> {
-    Answer { body: json!(body), images, outcome, asked_for, named_values }
+fn untyped<T: Serialize>(answer: Answer<T>) -> Answer<Value> {
+    answer.map(|body| json!(body))
 }

@@ -8,11 +8,12 @@ use std::time::Duration;
 use futures::FutureExt;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use session::{Access, Error, ErrorCode, Result, Route, Router, Session, Subject};
+use session::{Access, Error, ErrorCode, Ide, Result, Route, Router, Session, Subject};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use toolkit::{Call, Context, Proposal};
+use toolkit::{Call, Context, Leave, Proposal};
 
+use crate::command::Commands;
 use crate::run::{Ending, Limit, Mode, Run, Runs};
 use crate::turn::{Turn, Turns, interrupt_at};
 
@@ -22,13 +23,19 @@ pub struct LiveSessions {
     pub(crate) router: Arc<dyn Router>,
     pub(crate) turns: Arc<Turns>,
     pub(crate) runs: Arc<Runs>,
+    pub(crate) commands: Arc<Commands>,
 }
 
 impl LiveSessions {
     /// Long output goes to files in `output_folder`. They have no name, so they end with us.
     pub fn new(router: Arc<dyn Router>, output_folder: PathBuf) -> Self {
         let runs = Arc::new(Runs::new(output_folder));
-        Self { turns: Arc::new(Turns::new(router.clone(), runs.clone())), router, runs }
+        Self {
+            turns: Arc::new(Turns::new(router.clone(), runs.clone())),
+            commands: Arc::default(),
+            router,
+            runs,
+        }
     }
 }
 
@@ -87,6 +94,23 @@ impl SessionCall {
         Ok(session)
     }
 
+    /// The call's Positron window, which need not have a session.
+    pub(crate) async fn ide(&self, may_change: bool) -> Result<Arc<dyn Ide>> {
+        let (session_id, agent_folders) = (self.session_id(), &self.agent_folders);
+        self.live.router.pick_ide(Route { session_id, agent_folders, may_change }).await
+    }
+
+    /// The one that the agent named.
+    pub(crate) fn session_id(&self) -> Option<&str> {
+        self.session_id.as_deref()
+    }
+
+    /// When work that starts now has had its time.
+    pub(crate) fn timeout(&self) -> Instant {
+        let timeout = Duration::from_millis(self.settings.execution_timeout_ms);
+        self.deadline.min(Instant::now() + timeout)
+    }
+
     /// With no `run_id`, the newest run in the call's session.
     pub(crate) async fn find_run(
         &self,
@@ -116,9 +140,7 @@ impl SessionCall {
         &self,
         work: impl FnOnce(CancellationToken) -> F,
     ) -> Result<T> {
-        let timeout = Duration::from_millis(self.settings.execution_timeout_ms);
-        let deadline = self.deadline.min(Instant::now() + timeout);
-        interrupt_at(deadline, self.client_gone.child_token(), work).await
+        interrupt_at(self.timeout(), self.client_gone.child_token(), work).await
     }
 
     /// Proposes work that needs the session's turn.
@@ -170,5 +192,5 @@ impl SessionCall {
 pub fn proposal(session: Arc<dyn Session>, code: String) -> Proposal<Permit> {
     let shown = session.info();
     let permit = Permit { session, generation: shown.generation };
-    Proposal { subject: Subject::Session(shown.into()), code, permit }
+    Proposal { subject: Subject::Session(shown.into()), code, leave: Leave::Usual, permit }
 }

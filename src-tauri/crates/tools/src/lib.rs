@@ -3,6 +3,7 @@
 mod call;
 mod checkpoint;
 mod code;
+mod command;
 mod run;
 mod tool;
 mod turn;
@@ -36,7 +37,7 @@ pub fn toolset() -> Toolset<SessionCall> {
         .reads::<help::Help>()
         .stops::<interrupt::Interrupt>()
         .changes::<undo::Undo>()
-        .changes::<command::IdeCommand>()
+        .changes_with::<tool::command::IdeCommand, _>()
         .changes::<copy_objects::CopyObjects>()
         .unlisted()
 }

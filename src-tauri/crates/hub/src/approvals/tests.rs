@@ -1,5 +1,5 @@
 use async_trait::async_trait;
-use session::{Route, Runtime, Session, Source};
+use session::{Ide, Route, Runtime, Session, Source};
 
 use super::*;
 
@@ -8,6 +8,10 @@ struct Listed(Mutex<Vec<SessionInfo>>);
 #[async_trait]
 impl Router for Listed {
     async fn pick(&self, _: Route<'_>) -> Result<Arc<dyn Session>> {
+        Err(Error::failed("approvals only list sessions"))
+    }
+
+    async fn pick_ide(&self, _: Route<'_>) -> Result<Arc<dyn Ide>> {
         Err(Error::failed("approvals only list sessions"))
     }
 
@@ -27,6 +31,7 @@ fn action(client: &str, session_id: &str, generation: u64) -> Action {
         tool: "positron_execute".to_owned(),
         subject: Subject::Session(session(session_id, generation).into()),
         code: "x <- 1".to_owned(),
+        must_ask: false,
     }
 }
 

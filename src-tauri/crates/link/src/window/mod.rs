@@ -1,6 +1,7 @@
 //! Positron windows, and their sessions as `Session`s.
 
 mod generations;
+mod ide;
 mod inboxes;
 mod others;
 mod registry;
@@ -12,12 +13,13 @@ mod session;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 
-use ::session::{LinkHealth, Session, SessionInfo, SessionState, Source, WindowSummary};
+use ::session::{Ide, LinkHealth, Session, SessionInfo, SessionState, Source, WindowSummary};
 use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::generations::Generations;
+use self::ide::WindowIde;
 use self::inboxes::RunInboxes;
 pub(crate) use self::registry::Attachment;
 use self::registry::Registry;
@@ -76,6 +78,10 @@ impl Window {
     pub fn foreground_session(self: &Arc<Self>) -> Option<Arc<dyn Session>> {
         let session_id = self.state.borrow().report.foreground_session_id.clone()?;
         self.session(&session_id)
+    }
+
+    pub fn ide(self: &Arc<Self>) -> Arc<dyn Ide> {
+        Arc::new(WindowIde(self.clone()))
     }
 
     fn name(&self) -> String {

@@ -143,14 +143,10 @@ impl Session for WindowSession {
     }
 
     async fn ide_command(&self, id: &str, args: &[Value]) -> Result<Value> {
-        let link = self.link().await?;
-        let request = ToWindow::Command { id: id.to_owned(), args: args.to_vec() };
-        let pending = link.peer.request(&request).map_err(|fault| self.explain(fault))?;
-        self.note_code_sent();
-        let answer = timeout(ANSWER_LIMIT, pending.answer()).await.map_err(|_| {
+        let ide = self.window.ide();
+        timeout(ANSWER_LIMIT, ide.command(id, args, None)).await.map_err(|_| {
             unanswered("The command may still take effect, or may be waiting for the user.")
-        })?;
-        answer.map_err(|fault| self.explain(fault))
+        })?
     }
 }
 
@@ -264,7 +260,7 @@ fn not_ready(info: &SessionInfo) -> Error {
     Error::new(ErrorCode::RuntimeNotIdle, message)
 }
 
-fn unanswered(advice: &str) -> Error {
+pub(super) fn unanswered(advice: &str) -> Error {
     let seconds = ANSWER_LIMIT.as_secs();
     Error::new(ErrorCode::TimedOut, format!("Positron did not answer in {seconds} s. {advice}"))
 }

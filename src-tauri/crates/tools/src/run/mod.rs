@@ -243,6 +243,13 @@ impl Run {
         self.state.borrow().ending.is_some()
     }
 
+    /// Neither queued behind the user's code, nor followed by it unseen.
+    pub fn is_surely_running(&self) -> bool {
+        let state = self.state.borrow();
+        let is_followed = state.lost_contact.is_none() && !state.was_reloaded;
+        state.started && state.outcome.is_none() && is_followed
+    }
+
     pub fn ending(&self) -> Option<Ending> {
         self.state.borrow().ending.clone()
     }

@@ -1,12 +1,13 @@
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use session::Result;
 use tokio::time::Instant;
 use toolkit::{Answer, Reads, default};
 
 use crate::call::SessionCall;
+use crate::command::CommandReport;
 use crate::run::Report;
 
 /// Waits for a run of positron_execute to end, and gives its status and a page of its output and
@@ -25,14 +26,25 @@ pub struct Output {
     offset: usize,
 }
 
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Progress {
+    Run(Box<Report>),
+    Command(CommandReport),
+}
+
 impl Reads<SessionCall> for Output {
     const NAME: &str = "positron_output";
-    type Output = Report;
+    type Output = Progress;
 
-    async fn run(self, call: &SessionCall) -> Result<Answer<Report>> {
+    async fn run(self, call: &SessionCall) -> Result<Answer<Progress>> {
+        let end = call.deadline.min(Instant::now() + Duration::from_millis(self.wait_ms as u64));
+        if let Some(sent) = self.run_id.as_ref().and_then(|id| call.live.commands.find(id)) {
+            return Ok(sent.report(call, end).await?.map(Progress::Command));
+        }
         let run = call.find_run(self.run_id.as_deref(), false).await?;
-        let end = Instant::now() + Duration::from_millis(self.wait_ms as u64);
-        call.client_gone.run_until_cancelled(run.wait_until(call.deadline.min(end))).await;
-        Ok(run.report_page(self.offset, call.budget()).await)
+        call.client_gone.run_until_cancelled(run.wait_until(end)).await;
+        let page = run.report_page(self.offset, call.budget()).await;
+        Ok(page.map(|report| Progress::Run(report.into())))
     }
 }
