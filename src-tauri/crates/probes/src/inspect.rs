@@ -98,13 +98,16 @@ pub struct Help {
 }
 
 /// The installed version's help. It imports, loads and attaches none of the user's packages.
+/// With `installed_only` it tells nothing of the user's own functions, modules and objects.
 pub async fn help(
     session: &dyn Session,
     topic: &str,
     package: Option<&str>,
+    installed_only: bool,
     cancel: &CancellationToken,
 ) -> Result<Help> {
-    HELP.call(session, "help_text", json!({"topic": topic, "package": package}), cancel).await
+    let arguments = json!({"topic": topic, "package": package, "installed_only": installed_only});
+    HELP.call(session, "help_text", arguments, cancel).await
 }
 
 /// The live working directory and interpreter.

@@ -8,7 +8,7 @@ mod python;
 mod query;
 mod schema;
 
-pub use place::Place;
+pub use place::{Layout, Place};
 pub use query::*;
 pub use schema::*;
 use serde::{Deserialize, Serialize};
@@ -87,20 +87,26 @@ impl Profile {
     }
 }
 
+/// Up to `most_columns` of `columns` from `offset` on; of all columns if none is named.
+pub struct Wanted<'a> {
+    pub columns: &'a [String],
+    pub offset: usize,
+    pub most_columns: usize,
+    pub most_commonest: usize,
+}
+
 impl Place {
-    /// Profiles up to `most_columns` of `columns` from `offset` on; of all columns if none is named.
     pub async fn summarise(
         &mut self,
         session: &dyn Session,
-        columns: &[String],
-        offset: usize,
-        most_columns: usize,
+        Wanted { columns, offset, most_columns, most_commonest }: Wanted<'_>,
         cancel: &CancellationToken,
     ) -> Result<Summary> {
         let arguments = json!({
             "columns": columns,
             "offset": offset,
             "most_columns": most_columns,
+            "most_commonest": most_commonest,
             "sampling": {
                 "most_rows": MOST_ROWS_READ_WHOLE,
                 "most_cells": MOST_CELLS_READ_WHOLE,

@@ -1,5 +1,6 @@
 //! The live session's toolset.
 
+mod aggregates;
 mod call;
 mod checkpoint;
 mod code;

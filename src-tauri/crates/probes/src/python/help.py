@@ -5,13 +5,14 @@ from __future__ import annotations
 import builtins
 import contextlib
 import importlib.metadata
+import importlib.util
 import inspect
 import sys
 import types
 from typing import Any
 
 from . import Failure
-from .bindings import user_variables
+from .bindings import is_installed, user_variables
 from .source_help import help_from_source
 from .values import cut_middle
 
@@ -20,7 +21,7 @@ SIGNED = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodDescr
 ABSENT = object()
 
 
-def help_text(topic: str, package: str | None) -> dict[str, Any]:
+def help_text(topic: str, package: str | None, installed_only: bool) -> dict[str, Any]:
     dotted = topic.strip().strip("?").removesuffix("()")
     if package and dotted != package and not dotted.startswith(f"{package}."):
         dotted = f"{package}.{dotted}"
@@ -32,6 +33,8 @@ def help_text(topic: str, package: str | None) -> dict[str, Any]:
     if package:
         scope.update(sys.modules)
     found, unresolved = _follow(scope, parts)
+    if installed_only and not _is_from_library(scope, parts):
+        raise Failure("HELP_NOT_FOUND", f"No installed package has help on `{dotted}`.")
     if not unresolved:
         return _result(_home_of(found), _render(dotted, found))
     is_module = issubclass(type(found), types.ModuleType)
@@ -42,6 +45,29 @@ def help_text(topic: str, package: str | None) -> dict[str, Any]:
     known = scope if found is ABSENT else _member_names(found)
     message = f"There is no help on `{dotted}`. Give the full name, as in `pandas.read_csv`."
     raise Failure("HELP_NOT_FOUND", message, unresolved[0], known)
+
+
+def _is_from_library(scope: dict[str, Any], parts: list[str]) -> bool:
+    """Whether each step is something that an installed module defines, and none of the user's."""
+    for count in range(1, len(parts) + 1):
+        found, unresolved = _follow(scope, parts[:count])
+        if unresolved:
+            return count > 1 or _is_installed_module(parts[0])
+        home = _home_of(found)
+        is_module = issubclass(type(found), types.ModuleType)
+        # A user's variable counts only if it is what they imported.
+        is_imported = inspect.getattr_static(sys.modules.get(home), parts[0], None) is found
+        if not _is_installed_module(home) or (count == 1 and not is_module and not is_imported):
+            return False
+    return True
+
+
+def _is_installed_module(name: str) -> bool:
+    with contextlib.suppress(ImportError, ValueError):
+        spec = importlib.util.find_spec(name.partition(".")[0])
+        origin = spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), ""))
+        return origin in ("built-in", "frozen") or is_installed(origin or "")
+    return False
 
 
 def _follow(scope: dict[str, Any], parts: list[str]) -> tuple[Any, list[str]]:

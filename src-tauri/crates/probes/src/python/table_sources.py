@@ -10,6 +10,7 @@ from typing import Any
 
 from . import Failure
 from .bindings import is_a, user_variables
+from .children import as_library_type, shape_of
 from .table import Table, listed
 from .table_arrow import ArrowTable
 from .table_dataset import DatasetTable
@@ -51,6 +52,23 @@ def open_table(name: str, path: Sequence[str] = ()) -> Table:
         message = f"`{name}` is read with NumPy, which is not installed. Use positron_evaluate."
         raise Failure("NOT_A_TABLE", message)
     return reader(name, value)
+
+
+def is_part(name: str, path: Sequence[str]) -> bool:
+    return any(shape_of(resolve([name, *path[:depth]])) for depth in range(len(path)))
+
+
+def names_are_values(name: str, path: Sequence[str]) -> bool:
+    """pandas names a row for its label, and the axis of a cross table for the column it spreads."""
+    value = resolve([name, *path])
+    if is_a(value, "pandas", "DataFrame"):
+        return any(axis is not None for axis in as_library_type(value).columns.names)
+    if not is_a(value, "pandas", "Series"):
+        return False
+    label = object.__getattribute__(value, "_name")
+    frames = [as_library_type(it) for it in user_variables().values() if is_a(it, "pandas", "DataFrame")]
+    plain = [frame.columns for frame in frames if frame.columns.names == [None]]
+    return type(label) is not str or not any(label in columns for columns in plain)
 
 
 def _reader_of(value: Any) -> Reader | None:

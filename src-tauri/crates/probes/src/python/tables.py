@@ -10,12 +10,23 @@ from typing import Any
 
 from .table import Column, MemoryTable, Query, Table, Unreadable, Values, or_unreadable
 from .table_scale import own_arithmetic
-from .table_sources import open_table
+from .table_sources import is_part, names_are_values, open_table
 from .values import as_json
 
 SHORTEST_CELL_LIMIT = 500
-COMMONEST = 5
 GOLDEN_RATIO = 0.6180339887498949
+
+
+@own_arithmetic()
+def layout(name: str, path: Sequence[str] = ()) -> dict[str, Any]:
+    table = open_table(name, path)
+    return {
+        "num_rows": table.num_rows,
+        "columns": table.labels,
+        "index_columns": table.index_labels,
+        "names_are_values": names_are_values(name, path),
+        "is_part": is_part(name, path),
+    }
 
 
 @own_arithmetic()
@@ -61,6 +72,7 @@ def summarise(
     columns: list[str],
     offset: int,
     most_columns: int,
+    most_commonest: int,
     sampling: dict[str, int],
     path: Sequence[str] = (),
 ) -> dict[str, Any]:
@@ -77,7 +89,7 @@ def summarise(
         "num_columns": len(table.labels),
         "index_columns": table.index_labels,
         "sampled_rows": sample and len(sample),
-        "columns": [_profile(table, table.column(label), sample) for label in labels],
+        "columns": [_profile(table, table.column(label), sample, most_commonest) for label in labels],
     }
 
 
@@ -103,16 +115,16 @@ def _spread(size: int, count: int) -> list[int]:
     ]
 
 
-def _profile(table: Table, column: Column, sample: list[int] | None) -> dict[str, Any]:
+def _profile(table: Table, column: Column, sample: list[int] | None, most_commonest: int) -> dict[str, Any]:
     profile = _schema(table, column)
     if isinstance(table, MemoryTable) and isinstance(column, Values):
-        failed = or_unreadable(lambda: _add_figures(profile, table, column, sample))
+        failed = or_unreadable(lambda: _add_figures(profile, table, column, sample, most_commonest))
         profile.update({} if failed is None else failed.facts())
     return profile
 
 
 def _add_figures(
-    profile: dict[str, Any], table: MemoryTable, column: Values, sample: list[int] | None
+    profile: dict[str, Any], table: MemoryTable, column: Values, sample: list[int] | None, most_commonest: int
 ) -> None:
     present = column.present()
     profile["missing"] = table.num_rows - len(present)
@@ -121,7 +133,7 @@ def _add_figures(
     profile["distinct"] = len(distinct)
     if column.kind == "object" and not profile.get("formatted"):
         return
-    profile["commonest"] = _commonest(table, distinct, counts)
+    profile["commonest"] = _commonest(table, distinct, counts, most_commonest)
     if column.kind == "string":
         profile["empty"] = len(sampled.matching("in", [""]))
     elif column.kind == "boolean":
@@ -145,10 +157,10 @@ def _quartiles(present: Values) -> list[Any]:
     return [present.scale.quantile(low, high, place % 1) for low, high, place in neighbours]
 
 
-def _commonest(table: MemoryTable, distinct: Values, counts: Values) -> list[dict[str, Any]]:
-    if len(distinct) > COMMONEST:
+def _commonest(table: MemoryTable, distinct: Values, counts: Values, most: int) -> list[dict[str, Any]]:
+    if len(distinct) > most:
         repeated = counts.matching("gt", [1])
         distinct, counts = distinct.take(repeated), counts.take(repeated)
-    top = table.ordered([(counts, True), (distinct, False)], COMMONEST)
+    top = table.ordered([(counts, True), (distinct, False)], most)
     pairs = zip(*(each.take(top).cells(100) for each in (distinct, counts)))
     return [{"value": value, "count": count} for value, count in pairs]

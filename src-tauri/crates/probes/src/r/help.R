@@ -2,14 +2,14 @@
 
 LONGEST_HELP <- 200000L
 
-help_text <- function(topic, package) {
+help_text <- function(topic, package, installed_only) {
   parts <- strsplit(topic, ":::?")[[1L]]
   if (length(parts) == 2L && nzchar(parts[[1L]])) {
     package <- parts[[1L]]
     topic <- parts[[2L]]
   }
   topic <- sub("^\\?(.)", "\\1", sub("(.)\\(\\)$", "\\1", topic))
-  if (is.null(package) && is_users_function(topic)) return(function_source(topic))
+  if (!installed_only && is.null(package) && is_users_function(topic)) return(function_source(topic))
   folders <- package_folders()
   if (!is.null(package)) {
     if (!package %in% names(folders)) {

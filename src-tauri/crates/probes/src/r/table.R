@@ -59,12 +59,13 @@ is_table <- function(x) {
   is.data.frame(x) || is.matrix(x) || inherits(x, c("zoo", "ts", "Matrix"))
 }
 
-table_value <- function(name, path) {
+other_tables <- function() sprintf("The session's tables: %s.", listed(tables_in(globalenv())))
+
+value_at <- function(name, path) {
   known <- names(globalenv())
   found <- match(name, as_utf8(known))
-  others <- function() sprintf("The session's tables: %s.", listed(tables_in(globalenv())))
   if (is.na(found)) {
-    message <- sprintf("There is no variable `%s`. %s", name, others())
+    message <- sprintf("There is no variable `%s`. %s", name, other_tables())
     fail("VARIABLE_NOT_FOUND", message, name, tables_in(globalenv()))
   }
   x <- bound_value(known[[found]], globalenv(), name)
@@ -72,14 +73,20 @@ table_value <- function(name, path) {
     x <- child_value(x, step, name)
     name <- paste0(name, "$", step)
   }
+  x
+}
+
+table_value <- function(name, path) {
+  x <- value_at(name, path)
   if (is_table(x)) return(x)
+  name <- paste(c(name, path), collapse = "$")
   inside <- tables_in(x)
   advice <- if (inherits(x, "DBIConnection")) {
     "Its tables can be queried once dplyr::tbl has named them."
   } else if (length(inside)) {
     sprintf("It holds tables: add one of %s to `path`.", listed(inside))
   } else {
-    others()
+    other_tables()
   }
   problem <- if (inherits(x, LAZY_CLASSES)) {
     "a lazy object that cannot be queried here. Collect a part of it, or use positron_evaluate"

@@ -2,6 +2,18 @@
 
 SHORTEST_CELL_LIMIT <- 500L
 
+layout <- function(name, path = list()) {
+  table <- open_table(name, path)
+  x <- table_value(name, path)
+  above <- function(depth) value_at(name, path[seq_len(depth - 1L)])
+  is_crossed <- inherits(x, c("table", "ftable")) || any(nzchar(names(attr(x, "dimnames"))[-1L]))
+  list(
+    num_rows = table$num_rows, columns = as.list(table$labels),
+    index_columns = as.list(table$index_labels), names_are_values = is_crossed,
+    is_part = any(vapply(seq_along(path), function(depth) is_table(above(depth)), NA))
+  )
+}
+
 describe <- function(name, wanted, most_columns, path = list()) {
   table <- open_table(name, path, is_for_rows = TRUE)
   list(

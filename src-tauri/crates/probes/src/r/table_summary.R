@@ -1,9 +1,8 @@
 # The figures of a table's columns.
 
-COMMONEST <- 5L
 GOLDEN_RATIO <- 0.6180339887498949
 
-summarise <- function(name, columns, offset, most_columns, sampling, path = list()) {
+summarise <- function(name, columns, offset, most_columns, most_commonest, sampling, path = list()) {
   table <- open_table(name, path)
   lapply(columns, table$position)
   labels <- if (length(columns)) as.character(columns) else table$labels
@@ -20,7 +19,7 @@ summarise <- function(name, columns, offset, most_columns, sampling, path = list
     num_columns = length(table$labels),
     index_columns = as.list(table$index_labels),
     sampled_rows = if (length(sample)) length(sample),
-    columns = lapply(labels, profile_column, table, sample)
+    columns = lapply(labels, profile_column, table, sample, most_commonest)
   )
 }
 
@@ -31,7 +30,7 @@ spread <- function(size, count) {
   starts + floor((numbers * GOLDEN_RATIO) %% 1 * diff(c(starts, count))) + 1
 }
 
-profile_column <- function(label, table, sample) {
+profile_column <- function(label, table, sample, most_commonest) {
   profile <- column_schema(table, label)
   if (!is.null(profile$error)) return(profile)
   tryCatch(
@@ -40,7 +39,7 @@ profile_column <- function(label, table, sample) {
       blocks <- block_reader(table, label, if (is.null(sample)) sampled)
       profile$missing <- sum(unlist(blocks(missing_count)))
       sampled <- take(sampled, which(!is_missing(sampled)))
-      figures <- sample_figures(sampled)
+      figures <- sample_figures(sampled, most_commonest)
       # A class's least value in a sample is not that of the column.
       if (!is.null(sample)) figures[c("min", "max")] <- NULL
       c(profile, figures, exact_figures(sampled, blocks))
@@ -98,15 +97,15 @@ exact_figures <- function(x, blocks) {
 }
 
 # `x` has no missing value.
-sample_figures <- function(x) {
+sample_figures <- function(x, most_commonest) {
   kind <- kind_of(x)
   if (kind == "object" && !is_by_class(x)) return(list(distinct = NROW(unique(x))))
 
   key <- exact_key(x)
   sorted <- order(key, method = "radix")
   runs <- rle(key[sorted])$lengths
-  top <- if (length(runs) > COMMONEST) which(runs > 1L) else seq_along(runs)
-  top <- first_of(top[order(-runs[top], method = "radix")], COMMONEST)
+  top <- if (length(runs) > most_commonest) which(runs > 1L) else seq_along(runs)
+  top <- first_of(top[order(-runs[top], method = "radix")], most_commonest)
   values <- cells(take(x, sorted[cumsum(runs)[top]]), 100L)
   commonest <- lapply(seq_along(top), function(rank) {
     list(value = raw_json(values[[rank]]), count = runs[[top[[rank]]]])

@@ -1,7 +1,8 @@
 //! Where a table is: in a variable, or some steps below one.
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use session::{ErrorCode, Result, Session};
 use tokio_util::sync::CancellationToken;
 
@@ -14,9 +15,29 @@ pub struct Place {
     pub path: Vec<String>,
 }
 
+/// What is known of a table before any column is read.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+pub struct Layout {
+    pub num_rows: Option<u64>,
+    pub columns: Vec<String>,
+    pub index_columns: Vec<String>,
+    /// As in a cross table, or in one row of a pandas frame.
+    pub names_are_values: bool,
+    /// It lies inside another table or an array, so it may be one row's.
+    pub is_part: bool,
+}
+
 impl Place {
     pub fn new(name: &str, path: &[String]) -> Self {
         Self { name: variable_name(name), path: path.to_vec() }
+    }
+
+    pub async fn layout(
+        &mut self,
+        session: &dyn Session,
+        cancel: &CancellationToken,
+    ) -> Result<Layout> {
+        self.find(session, "layout", json!({}), cancel).await
     }
 
     pub(super) async fn call<T: DeserializeOwned>(

@@ -136,6 +136,28 @@ struct Output {
     source: Option<String>,
 }
 
+/// What a grouped query will give.
+pub struct Plan {
+    /// The keys, then the aggregates. `sort` and `shown` give positions among them.
+    pub columns: Vec<Schema>,
+    /// True is descending.
+    pub sort: Vec<(usize, bool)>,
+    pub shown: Vec<usize>,
+    pub notes: Vec<String>,
+}
+
+impl Place {
+    pub async fn schemas(
+        &self,
+        session: &dyn Session,
+        columns: &[String],
+        cancel: &CancellationToken,
+    ) -> Result<Vec<Schema>> {
+        let arguments = json!({"wanted": columns, "most_columns": 0});
+        Ok(self.call::<Description>(session, "describe", arguments, cancel).await?.wanted)
+    }
+}
+
 /// The page holds at most one row more than fits in `max_characters`.
 pub async fn query(
     session: &dyn Session,
@@ -181,18 +203,44 @@ pub async fn query(
     let mut page: Page = place.call(session, "query", arguments, cancel).await?;
     page.columns = shown.iter().map(|output| output.schema.clone()).collect();
     page.total_columns = if shows_leading { table.num_columns } else { shown.len() };
-    let unit_note =
-        |filter: &Filter| operand::unit_note(filter, table.schema(&filter.column).ok()?);
-    page.notes.extend(query.filters.iter().filter_map(unit_note));
+    page.notes.extend(query.unit_notes(&table));
     Ok(page)
 }
 
 impl Query {
-    fn is_grouped(&self) -> bool {
+    /// Checks a grouped query against the schemas of its `source_columns`, and asks no session.
+    pub fn plan(&self, sources: Vec<Schema>) -> Result<Plan> {
+        let table = Description { num_columns: 0, leading: Vec::new(), wanted: sources };
+        for filter in &self.filters {
+            operand::test(filter, table.schema(&filter.column)?)?;
+        }
+        let outputs = self.grouped_outputs(&table)?;
+        let position = |output: &Output| output.address.as_u64().unwrap_or(0) as usize;
+        let sort = self.sort.iter().map(|sort| {
+            let key = find_output(&outputs, &sort.column)?;
+            key.schema.check_ordered("sorted")?;
+            Ok((position(key), sort.descending))
+        });
+        let named = self.columns.iter().map(|name| find_output(&outputs, name).map(position));
+        let named = named.collect::<Result<Vec<_>>>()?;
+        Ok(Plan {
+            sort: sort.collect::<Result<_>>()?,
+            shown: if named.is_empty() { (0..outputs.len()).collect() } else { named },
+            notes: self.unit_notes(&table),
+            columns: outputs.into_iter().map(|output| output.schema).collect(),
+        })
+    }
+
+    fn unit_notes(&self, table: &Description) -> Vec<String> {
+        let note = |filter: &Filter| operand::unit_note(filter, table.schema(&filter.column).ok()?);
+        self.filters.iter().filter_map(note).collect()
+    }
+
+    pub fn is_grouped(&self) -> bool {
         !self.group_by.is_empty() || !self.aggregates.is_empty()
     }
 
-    fn source_columns(&self) -> Vec<&String> {
+    pub fn source_columns(&self) -> Vec<&String> {
         let mut names: Vec<_> = self.filters.iter().map(|filter| &filter.column).collect();
         names.extend(&self.group_by);
         names.extend(self.aggregates.iter().filter_map(|aggregate| aggregate.column.as_ref()));

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use session::{ErrorCode, IdePart, Result, Session};
 use toolkit::budget::size;
-use toolkit::{Answer, Reads};
+use toolkit::{Answer, Reads, SafeFields};
 
 use crate::call::SessionCall;
 use crate::command::Page;
@@ -51,6 +51,17 @@ pub struct Parts {
 
 impl Reads<SessionCall> for IdeContext {
     const NAME: &str = "positron_context";
+    const SAFE: SafeFields = &[
+        "editor: path language unsaved line_count",
+        "notebook: uri language cell_count",
+        "environment: working_directory interpreter version platform prefix library_paths locale",
+        "packages: attached",
+        "packages.loaded: *",
+        "packages.installed: *",
+        "commands: id description args readOnly",
+        "commands.args: name description required",
+        "*.error: code",
+    ];
     type Output = Parts;
 
     async fn run(mut self, call: &SessionCall) -> Result<Answer<Parts>> {

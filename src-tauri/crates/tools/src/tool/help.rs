@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use session::Result;
 use toolkit::budget::fit;
 use toolkit::text::cut_middle;
-use toolkit::{Answer, Reads};
+use toolkit::{Answer, Reads, SafeFields};
 
 use crate::call::SessionCall;
 
@@ -25,12 +25,15 @@ pub struct Page {
 
 impl Reads<SessionCall> for Help {
     const NAME: &str = "positron_help";
+    const SAFE: SafeFields = &["package version text truncated"];
     type Output = Page;
 
     async fn run(self, call: &SessionCall) -> Result<Answer<Page>> {
         let session = &*call.session().await?;
         let look_up = |cancel| async move {
-            probes::help(session, &self.topic, self.package.as_deref(), &cancel).await
+            let installed_only = call.settings.private_data;
+            probes::help(session, &self.topic, self.package.as_deref(), installed_only, &cancel)
+                .await
         };
         let help = call.probe(session, look_up).await?;
         let page = fit(call.budget(), |allowance| {

@@ -1,13 +1,14 @@
-use probes::tables::{ColumnKind, Page, Query, Schema};
+use probes::tables::{ColumnKind, Page, Place, Query, Schema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
 use session::Result;
 use toolkit::text::has_cut;
-use toolkit::{Answer, Note, Reads, budget};
+use toolkit::{Answer, Note, Reads, SafeFields, budget};
 
 use super::table_summary::details::{Details, secret_texts};
+use crate::aggregates::PrivateTable;
 use crate::call::SessionCall;
 
 /// Beyond so many columns or value labels, only the labels of the codes on the page are given.
@@ -38,12 +39,22 @@ pub struct Rows {
 
 impl Reads<SessionCall> for TableQuery {
     const NAME: &str = "positron_table_query";
+    const SAFE: SafeFields = &[
+        "columns column_types rows total_rows truncated next_offset note",
+        "column_details.*: class label unit levels more_levels ordered more_value_labels",
+        "column_details.*.value_labels: *",
+    ];
     type Output = Rows;
 
     async fn run(self, call: &SessionCall) -> Result<Answer<Rows>> {
         let (session, query, room) = (&*call.session().await?, &self.query, call.budget());
-        let work =
-            |cancel| async move { probes::tables::query(session, query, room, &cancel).await };
+        let work = |cancel| async move {
+            if !call.settings.private_data {
+                return probes::tables::query(session, query, room, &cancel).await;
+            }
+            let place = Place::new(&query.name, &query.path);
+            PrivateTable::open(call, session, place, &cancel).await?.query(query).await
+        };
         let page = call.probe(session, work).await?;
 
         // Rows give way first, as they can be paged. Columns give way only to fit one row.

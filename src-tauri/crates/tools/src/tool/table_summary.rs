@@ -3,16 +3,17 @@ mod brief;
 pub(super) mod details;
 mod profile;
 
-use probes::tables::{Place, Profile, Summary};
+use probes::tables::{Place, Profile, Summary, Wanted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 use session::{ErrorCode, Result, Session};
-use toolkit::{Answer, NamedValue, Note, Reads, budget};
+use toolkit::{Answer, NamedValue, Note, Reads, SafeFields, budget};
 
 use self::details::secret_texts;
 use self::profile::{ColumnProfile, ColumnSchema};
+use crate::aggregates::PrivateTable;
 use crate::call::SessionCall;
 
 /// No column takes fewer bytes, so no more are profiled than might fit.
@@ -21,6 +22,9 @@ const SMALLEST_BRIEF_COLUMN: usize = 40;
 /// How many levels or value labels a column shows, and how many if it was asked for by name.
 const MOST_LABELS: usize = 30;
 const MOST_LABELS_OF_NAMED: usize = 200;
+const MOST_COMMONEST: usize = 5;
+const PRIVATE_NOTE: &str = "Data is private: extremes, rare values, and figures that would tell of \
+    few rows are left out or null.";
 const SAMPLE_NOTE: &str = "missing, min, max, mean and true or false counts cover all rows. The \
     other figures and counts are of sampled_rows rows; positron_table_query gives exact ones.";
 const CUT_NOTE: &str = "Some columns are left out. For more, ask for one table with its \
@@ -104,17 +108,32 @@ enum Column {
 
 impl Reads<SessionCall> for TableSummary {
     const NAME: &str = "positron_table_summary";
+    const SAFE: SafeFields = &[
+        "fields truncated note",
+        "tables: name access_key path lazy num_rows num_columns index_columns sampled_rows",
+        "tables: columns next_offset",
+        "tables.columns: label unit commonest error",
+        "tables.column_schemas: column_name column_index type_name type_display timezone",
+        "tables.column_schemas: class label unit levels more_levels ordered more_value_labels",
+        "tables.column_schemas.value_labels: *",
+        "tables.column_profiles: column_name type_display missing distinct quartiles error",
+        "tables.column_profiles.commonest: value count",
+        "tables.column_profiles.summary_stats: type_display",
+        "tables.column_profiles.summary_stats.*: mean median stdev mean_date median_date",
+        "tables.column_profiles.summary_stats.*: num_unique num_empty true_count false_count",
+    ];
     type Output = Summaries;
 
     async fn run(self, call: &SessionCall) -> Result<Answer<Summaries>> {
         let session = call.session().await?;
+        let is_private = call.settings.private_data;
         let tables = match self.by_probe(call, &*session).await {
-            Err(error) if error.code == ErrorCode::Unsupported => {
+            Err(error) if error.code == ErrorCode::Unsupported && !is_private => {
                 call.within_timeout(|_| backend::tables(&*session, &self)).await?
             }
             probed => probed?,
         };
-        let body = budget::fit(call.budget(), |columns| self.render(&tables, columns));
+        let body = budget::fit(call.budget(), |columns| self.render(&tables, columns, is_private));
         let named_values = tables.into_iter().flat_map(|table| table.named_values).collect();
         Ok(Answer { named_values, ..body.into() })
     }
@@ -128,9 +147,18 @@ impl TableSummary {
             let mut tables = Vec::new();
             for key in &self.names {
                 let mut place = Place::new(key, &self.path);
-                let summary = place
-                    .summarise(session, &self.columns, self.offset, most_columns, &cancel)
-                    .await?;
+                let (columns, offset) = (self.columns.as_slice(), self.offset);
+                let mut summary = if call.settings.private_data {
+                    let table = PrivateTable::open(call, session, place, &cancel).await?;
+                    place = table.place.clone();
+                    table.summarise(columns, offset, most_columns).await?
+                } else {
+                    let most_commonest = MOST_COMMONEST;
+                    let wanted = Wanted { columns, offset, most_columns, most_commonest };
+                    place.summarise(session, wanted, &cancel).await?
+                };
+                let commonest = summary.columns.iter_mut().filter_map(|it| it.commonest.as_mut());
+                commonest.for_each(|values| values.truncate(MOST_COMMONEST));
                 tables.push(self.table(place, key, summary));
             }
             Ok(tables)
@@ -165,12 +193,15 @@ impl TableSummary {
         Column::Full(json!(ColumnSchema::of(&column.schema, most_labels)), profile)
     }
 
-    fn render(&self, tables: &[Table], most_columns: usize) -> Summaries {
+    fn render(&self, tables: &[Table], most_columns: usize, is_private: bool) -> Summaries {
         // With no column at all, `next_offset` would never advance.
         let shown =
             Vec::from_iter(tables.iter().map(|table| self.show(table, most_columns.max(1))));
         let truncated = shown.iter().any(|table| table.next_offset.is_some());
         let mut note = None;
+        if is_private {
+            Note::add(&mut note, PRIVATE_NOTE);
+        }
         if tables.iter().any(|table| table.head.sampled_rows.is_some()) {
             Note::add(&mut note, SAMPLE_NOTE);
         }

@@ -1,3 +1,5 @@
+mod private;
+
 use probes::{VariablePage, VariableQuery, variable_name};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -5,7 +7,7 @@ use serde_with::skip_serializing_none;
 use session::{Error, ErrorCode, Result, Session, Variable, did_you_mean};
 use toolkit::budget::{fit, size};
 use toolkit::text::cut_end;
-use toolkit::{Answer, Note, Reads, default};
+use toolkit::{Answer, Note, Reads, SafeFields, default};
 
 use crate::call::SessionCall;
 
@@ -60,6 +62,11 @@ struct Item {
 
 impl Reads<SessionCall> for Variables {
     const NAME: &str = "positron_variables";
+    const SAFE: SafeFields = &[
+        "requested_name total truncated note",
+        "variables: name access_key type display_type has_children",
+        "variables.children: name access_key type display_type",
+    ];
     type Output = VariableList;
 
     async fn run(self, call: &SessionCall) -> Result<Answer<VariableList>> {
@@ -76,7 +83,10 @@ impl Reads<SessionCall> for Variables {
             limit: max_variables,
         };
         let page = look_up(call, &*call.session().await?, &query).await?;
-        let list = render_within(call.budget(), &query, &page);
+        let mut list = render_within(call.budget(), &query, &page);
+        if call.settings.private_data {
+            Note::add(&mut list.note, private::NOTE);
+        }
         Ok(Answer { named_values: named_values(&list, &query.path), ..list.into() })
     }
 }
@@ -88,6 +98,9 @@ async fn look_up(
     session: &dyn Session,
     query: &VariableQuery,
 ) -> Result<VariablePage> {
+    if call.settings.private_data {
+        return call.probe(session, |cancel| private::look_up(call, session, query, cancel)).await;
+    }
     let info = session.info();
     if info.language().is_some() && !info.runtime.at_debugger_prompt {
         let mut query = query.clone();

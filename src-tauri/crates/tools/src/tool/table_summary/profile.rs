@@ -60,7 +60,7 @@ enum Stats {
     #[serde(rename = "string_stats")]
     String { num_empty: Option<u64>, num_unique: Option<u64> },
     #[serde(rename = "boolean_stats")]
-    Boolean { true_count: Option<u64>, false_count: u64 },
+    Boolean { true_count: Option<u64>, false_count: Option<u64> },
     #[serde(rename = "other_stats")]
     Other {
         num_unique: Option<u64>,
@@ -141,8 +141,9 @@ fn stats(column: &Profile, num_rows: u64) -> Stats {
         ColumnKind::Datetime => Stats::Datetime(dates()),
         ColumnKind::String => Stats::String { num_empty: column.empty, num_unique: *distinct },
         ColumnKind::Boolean => {
-            let others = trues.unwrap_or(0) + column.missing.unwrap_or(0);
-            Stats::Boolean { true_count: *trues, false_count: num_rows.saturating_sub(others) }
+            let present = num_rows.saturating_sub(column.missing.unwrap_or(0));
+            let false_count = trues.map(|trues| present.saturating_sub(trues));
+            Stats::Boolean { true_count: *trues, false_count }
         }
         ColumnKind::Object => Stats::Other { num_unique: *distinct, min_value, max_value },
     }
