@@ -1,6 +1,5 @@
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -9,11 +8,8 @@ import pytest
 from support.app import App
 from support.measure import family
 from support.processes import wait_until_gone
+from support.venvs import make_venv
 from support.waiting import wait_for
-
-
-def make_venv(folder, *options):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", *options, folder], check=True)
 
 
 def start_failure(app, language):
@@ -40,7 +36,7 @@ def test_a_kernel_and_its_private_files_go_when_we_are_killed(fresh_live):
 
 def test_the_projects_virtual_environment_comes_first(tmp_path):
     with App(tmp_path, {"VIRTUAL_ENV": sys.prefix}) as app:
-        make_venv(app.project / ".venv", "--system-site-packages")
+        make_venv(app.project / ".venv")
         app.start("--kernel", "python")
         wait_for(lambda: app.status()["sessions"], "the kernel")
         prefix = app.call("positron_evaluate", code="__import__('sys').prefix")["result"]
@@ -48,10 +44,10 @@ def test_the_projects_virtual_environment_comes_first(tmp_path):
 
 
 def test_a_python_without_ipykernel_gets_the_command_that_installs_it(tmp_path):
-    make_venv(tmp_path / "bare")
+    make_venv(tmp_path / "bare", has_ipykernel=False)
     with App(tmp_path, {"VIRTUAL_ENV": str(tmp_path / "bare")}) as app:
         told = start_failure(app, "python")
-    assert f'"{tmp_path}/bare/bin/python" -m pip install ipykernel' in told
+    assert f"{tmp_path}/bare/bin/python -m pip install ipykernel" in told
 
 
 def test_a_missing_ark_lists_the_places_checked_and_positrons_own_is_found(tmp_path):

@@ -132,6 +132,7 @@ def test_the_chosen_interpreters_and_environment_are_used(home):
         code = 'import os, sys; sys.version_info[:2], os.getenv("MODE"), os.getenv("INHERITED")'
         assert bench.send(python=code).text == "((3, 9), 'trial', None)\n"
         assert bench.send(r='cat(R.home(), Sys.getenv("MODE"))').text == "/usr/lib/R trial"
+        assert bench.send(r='größe <- "José"; cat(nchar(größe))').text == "4"
         assert "-m pip install duckdb" in bench.send(sql="SELECT 1").text
 
 

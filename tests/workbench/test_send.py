@@ -168,7 +168,7 @@ def test_long_output_is_cut_and_kept_in_a_bounded_file(bench):
         ({"control": "stop"}, "`interrupt` or `restart`"),
         ({"from_positron": ["df"]}, "with `r`, `python` or `sql`"),
         ({"python": "safe = 0", "from_positron": ["df"]}, "APP_NOT_RUNNING"),
-        ({"control": "restart", "requirements": {"python": ["torch"]}}, 'pip install "torch"'),
+        ({"control": "restart", "requirements": {"python": ["torch"]}}, "pip install torch"),
         ({"requirements": {"r": ["sf", "terra"]}}, 'install.packages(c("sf", "terra"))'),
         ({"requirements": {"python": ["$(date)"]}}, "not a package's name"),
         ({"python": "safe = 0", "requirements": {"action": "get"}}, "alone"),

@@ -6,6 +6,7 @@ mod home;
 mod line_file;
 mod logging;
 pub mod sandbox;
+mod shell;
 // Both offer the same names.
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
@@ -20,6 +21,7 @@ pub use files::{
 pub use home::{HOME_VARIABLE, Home, expand_tilde, has_display};
 pub use line_file::LineFile;
 pub use logging::{init_logging, init_logging_if_asked};
+pub use shell::Shell;
 pub use sys::process::spawn_detached;
 pub use sys::{is_owned_by_us_or_the_system, socket};
 pub use text::{Decoded, decode_text};

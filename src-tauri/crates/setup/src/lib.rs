@@ -8,12 +8,11 @@ mod files;
 mod programs;
 mod registration;
 pub mod settings;
-mod shell;
 pub mod skill;
 pub mod token;
 
+pub use os::Shell;
 pub use registration::{
     CODEX_RECOMMENDED_KEYS, NoEndpoint, Registration, Transport, endpoint, prefers_http,
     usable_endpoint,
 };
-pub use shell::Shell;

@@ -1,5 +1,6 @@
 //! The `requirements` argument: we say what is installed, and install nothing.
 
+use os::Shell;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -41,9 +42,9 @@ impl Requirements {
         if let Some(names) = quoted(&self.r, ", ")? {
             steps.push(format!("in R: install.packages(c({names}))"));
         }
-        if let Some(names) = quoted(&self.python, " ")? {
-            let python = workers.interpreter(Language::Python).await?.program;
-            steps.push(format!("in a terminal: \"{}\" -m pip install {names}", python.display()));
+        if let (Some(_), Some(names)) = (quoted(&self.python, " ")?, &self.python) {
+            let python = workers.interpreter(Language::Python).await?;
+            steps.push(format!("in {}: {}", Shell::NATIVE.place(), python.pip_install(names)));
         }
         if let Some(names) = quoted(&self.duckdb, "; INSTALL ")? {
             steps.push(format!("in DuckDB: INSTALL {names};"));

@@ -26,14 +26,14 @@ impl Shell {
     }
 
     /// Where a person runs its commands.
-    pub(crate) fn place(self) -> &'static str {
+    pub fn place(self) -> &'static str {
         match self {
             Self::Posix => "a terminal",
             Self::PowerShell => "PowerShell",
         }
     }
 
-    pub(crate) fn quote(self, word: &str) -> String {
+    pub fn quote(self, word: &str) -> String {
         if self.is_plain(word) {
             return word.to_owned();
         }
