@@ -4,7 +4,9 @@ import json
 import shutil
 import socket
 import subprocess
+import sys
 
+import psutil
 import pytest
 
 from support.workbench import WORKBENCH, Workbench
@@ -18,6 +20,7 @@ def attempt(action):
         return "refused"
     return "allowed"
 """
+REFUSED_WRITE = "Read-only file system" if sys.platform == "linux" else "Operation not permitted"
 
 
 def attempt(bench, expression):
@@ -72,8 +75,8 @@ def test_code_reads_the_project_and_writes_only_its_temporary_folder(bench):
     (project / "data.txt").write_text("original")
     assert read(bench, "data.txt") == "allowed"
     assert write(bench, "data.txt") == write(bench, "new.txt") == "refused"
-    assert "Read-only file system" in bench.send(r='writeLines("x", "data.txt")').text
-    assert "Read-only file system" in bench.send(sql="COPY (SELECT 1) TO 'new.csv'").text
+    assert REFUSED_WRITE in bench.send(r='writeLines("x", "data.txt")').text
+    assert REFUSED_WRITE in bench.send(sql="COPY (SELECT 1) TO 'new.csv'").text
     assert [path.read_text() for path in project.iterdir()] == ["original"]
 
     bench.send(r='writeLines("shared", file.path(Sys.getenv("TMPDIR"), "note"))')
@@ -94,6 +97,15 @@ def test_code_sends_no_datagram_to_a_socket_file(bench, tmp_path_factory):
         kind = "socket.AF_UNIX, socket.SOCK_DGRAM"
         for sender in (f"socket.socket({kind})", f"socket.socketpair({kind})[0]"):
             assert attempt(bench, f"{sender}.sendto(b'x', {path!r})") == "refused"
+
+
+def test_code_cannot_read_another_process_of_the_user(bench):
+    command = [sys.executable, "-c", "input()"]
+    with subprocess.Popen(command, env={"PLANTED": "hidden"}, stdin=subprocess.PIPE) as other:
+        assert psutil.Process(other.pid).environ()["PLANTED"] == "hidden"
+        reply = bench.send(python=f"import psutil; psutil.Process({other.pid}).environ()")
+        other.communicate(b"\n")
+    assert "psutil" in reply.text and "hidden" not in reply.text
 
 
 def test_the_app_is_out_of_reach_even_inside_a_granted_folder(app):
@@ -188,7 +200,7 @@ def test_the_read_only_profile_takes_back_the_workspace_and_keeps_named_grants(h
         assert (write(bench, "new"), write(bench, "results/new")) == ("refused", "allowed")
 
 
-def test_programs_in_a_granted_folder_never_run_outside(home, tmp_path):
+def test_on_linux_programs_in_a_granted_folder_never_run_outside(home, tmp_path):
     programs, outside = home.project / "bin", tmp_path / "outside"
     programs.mkdir()
     real_r = shutil.which("R", path=home.env["PATH"])
@@ -204,7 +216,7 @@ def test_programs_in_a_granted_folder_never_run_outside(home, tmp_path):
     assert not outside.exists()
 
 
-def test_loader_variables_apply_only_inside(home, tmp_path):
+def test_on_linux_loader_variables_apply_only_inside(home, tmp_path):
     log = tmp_path / "loader"
     settings = {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(log), "LD_LIBRARY_PATH": "lib"}
     with Workbench(home, "-c", "environment=" + json.dumps(settings)) as bench:
@@ -212,7 +224,7 @@ def test_loader_variables_apply_only_inside(home, tmp_path):
     assert not list(tmp_path.glob("loader*"))
 
 
-def test_without_a_working_sandbox_it_serves_only_when_told_to(home, tmp_path):
+def test_on_linux_without_a_working_sandbox_it_serves_only_when_told_to(home, tmp_path):
     stand_in = script(tmp_path / "bwrap", "echo 'bwrap: no user namespaces' >&2; exit 1")
     assert run(home, "check").returncode == 0
     for command in ("serve", "check"):

@@ -5,6 +5,8 @@
 #[cfg_attr(not(any(target_os = "linux", target_os = "macos")), path = "sandbox/unavailable.rs")]
 mod backend;
 mod rules;
+#[cfg(any(target_os = "macos", test))]
+mod seatbelt_profile;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
