@@ -55,8 +55,15 @@ pub async fn send(app: &AppHandle, command: Command) -> Result<Reply> {
 }
 
 pub async fn copy(app: &AppHandle, text: String) -> Result<()> {
-    let app = app.clone();
-    off_the_server_thread(move || app.clipboard().write_text(text)).await?.map_err(|error| {
+    let handle = app.clone();
+    let write = move || handle.clipboard().write_text(text);
+    // The Mac's pasteboard can crash the app if WebKit uses it from another thread meanwhile.
+    let written = if cfg!(target_os = "macos") {
+        on_the_main_thread(app, write).await?
+    } else {
+        off_the_server_thread(write).await?
+    };
+    written.map_err(|error| {
         Error::failed(format!(
             "The clipboard could not be written ({error}). Try again, or get the text from the \
              `positron-codex` command."
@@ -69,5 +76,18 @@ pub async fn off_the_server_thread<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T> {
     let done = tauri::async_runtime::spawn_blocking(work).await;
-    done.map_err(|error| Error::failed(format!("That did not finish ({error}). Try again.")))
+    done.map_err(unfinished)
+}
+
+async fn on_the_main_thread<T: Send + 'static>(
+    app: &AppHandle,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    let (sender, done) = tokio::sync::oneshot::channel();
+    app.run_on_main_thread(move || drop(sender.send(work()))).map_err(unfinished)?;
+    done.await.map_err(unfinished)
+}
+
+fn unfinished(error: impl std::fmt::Display) -> Error {
+    Error::failed(format!("That did not finish ({error}). Try again."))
 }

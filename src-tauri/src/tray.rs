@@ -28,9 +28,8 @@ pub fn run(hub: Hub, runtime: &Handle, automatic: bool) -> anyhow::Result<()> {
     #[cfg(target_os = "macos")]
     let builder = builder.activate_ignoring_other_apps(false);
     #[cfg_attr(not(target_os = "macos"), expect(unused_mut))]
-    let mut app = builder
+    let mut app = notifications::register(builder)
         .plugin(tauri_plugin_clipboard_manager::init())
-        .plugin(tauri_plugin_notification::init())
         .manage(hub.clone())
         .manage(window_api::Feed::default())
         .invoke_handler(window_api::handler())
