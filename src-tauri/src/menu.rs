@@ -101,6 +101,7 @@ fn sessions(Snapshot { windows, kernels, .. }: &Snapshot) -> Vec<Entry> {
     rows.extend([Language::R, Language::Python].map(|language| {
         item(&format!("New {} Session", language.name()), Command::StartKernel { language })
     }));
+    rows.push(item("Attach Jupyter Kernel…", Command::OpenWindow { view: View::Sessions }));
     if !kernels.is_empty() {
         rows.push(submenu("Close Session", kernels.iter().map(close_item).collect()));
     }

@@ -27,7 +27,7 @@ def test_help_lists_every_command_with_examples_and_the_manual_has_them_all(offl
         (["stauts"], "'status'"),
         (["serve", "--port", "70000"], "0..=65535"),
         (["serve", "--kernel", "julia"], "r, python"),
-        (["attach"], "<FILE>"),
+        (["detach"], "<SESSION_ID>"),
         (["call"], "<TOOL>"),
         (["call", "positron_evaluate", "{code:1}"], "not valid JSON: key must be a string"),
         (["call", "positron_evaluate", '"1+1"'], "not a JSON object"),

@@ -1,9 +1,9 @@
 import type { ComponentChild } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { Badge, Button, Buttons, Empty, Group, Heading, Send, Text } from "../controls.tsx";
 import type { Tone, ViewProps } from "../controls.tsx";
 import { sentenceCase, sessionName } from "../format.ts";
-import type { KernelSummary, Language, SessionInfo, WindowSummary } from "../protocol.ts";
+import type { JupyterKernel, KernelSummary, Language, SessionInfo, WindowSummary } from "../protocol.ts";
 import { useRequests } from "../requests.ts";
 
 const STATE_TONES: Partial<Record<SessionInfo["state"], Tone>> = {
@@ -16,10 +16,17 @@ const STATE_TONES: Partial<Record<SessionInfo["state"], Tone>> = {
 };
 const TROUBLES = { connected: "", stalled: "Not answering", lost: "Reconnecting" };
 const HOW_TO_START = "Open Positron with the extension installed, or start a session here.";
+const HOW_TO_ATTACH = "Notebooks that you have running in Jupyter are listed here, to attach.";
+const FIND_KERNELS = { command: "find_kernels" } as const;
 
-export function Sessions({ snapshot: { windows, kernels }, visit }: ViewProps) {
+export function Sessions({ snapshot, visit }: ViewProps) {
+  const { windows, kernels, jupyter_kernels } = snapshot;
   const startButtons = [useStartButton("r", "R"), useStartButton("python", "Python")];
+  const { send } = useRequests();
+  useEffect(() => void (visit && send(FIND_KERNELS)), [visit]);
   if (!visit) return null;
+  const isFree = ({ connection_file }: JupyterKernel) =>
+    !kernels.some((it) => it.connection_file === connection_file);
   const own = kernels.map((kernel) => <Kernel key={kernel.session.session_id} {...kernel} />);
   return (
     <>
@@ -27,6 +34,15 @@ export function Sessions({ snapshot: { windows, kernels }, visit }: ViewProps) {
       {windows.map(positronWindow)}
       {own.length > 0 && <Group title="Outside Positron">{own}</Group>}
       {windows.length + own.length === 0 && <Empty title="No sessions yet" hint={HOW_TO_START} />}
+      <Group title="Jupyter kernels">
+        {jupyter_kernels.filter(isFree).map(jupyterRow)}
+        <div class="row">
+          <p class="text muted">{HOW_TO_ATTACH}</p>
+          <Buttons>
+            <Send command={FIND_KERNELS}>Look Again</Send>
+          </Buttons>
+        </div>
+      </Group>
     </>
   );
 }
@@ -68,9 +84,22 @@ function Kernel({ session, attached }: KernelSummary) {
   ]);
 }
 
+function jupyterRow({ connection_file, kernel_name, notebook }: JupyterKernel) {
+  const path = notebook ?? connection_file;
+  const hint = [kernel_name, path].filter(Boolean).join(" · ");
+  return (
+    <div key={connection_file} class="row">
+      <Text title={path.split(/[/\\]/).at(-1)} hint={hint} />
+      <Buttons>
+        <Send command={{ command: "attach_kernel", connection_file }}>Attach</Send>
+      </Buttons>
+    </div>
+  );
+}
+
 function sessionRow(session: SessionInfo, actions?: ComponentChild) {
   const { session_id, session_mode, state, working_directory, workspace } = session;
-  const facts = [session_id, session_mode, working_directory ?? workspace];
+  const facts = [session_id, session_mode, session.document ?? working_directory ?? workspace];
   return (
     <div key={session_id} class="row">
       <Text title={sessionName(session)} hint={facts.filter(Boolean).join(" · ")} />

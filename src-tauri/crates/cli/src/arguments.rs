@@ -78,8 +78,9 @@ pub enum Subcommand {
     Quit,
     /// Add a running Jupyter kernel, which is never shut down by us
     Attach {
-        /// Its connection file; `%connect_info` in the kernel shows where that is
-        file: PathBuf,
+        /// Its notebook, or the connection file that `%connect_info` names; with none, lists the
+        /// running kernels
+        name: Option<PathBuf>,
     },
     /// Let go of an attached kernel, and leave it running
     Detach {

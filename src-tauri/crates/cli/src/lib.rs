@@ -46,7 +46,7 @@ async fn run(command: Subcommand) -> anyhow::Result<ExitCode> {
         Subcommand::Stop => control::stop(&home).await?,
         Subcommand::Restart => control::restart(&home).await?,
         Subcommand::Quit => control::quit(&home).await?,
-        Subcommand::Attach { file } => control::attach(&home, &file).await?,
+        Subcommand::Attach { name } => control::attach(&home, name.as_deref()).await?,
         Subcommand::Detach { session_id } => control::detach(&home, session_id).await?,
         Subcommand::Stdio { toolset } => stdio::run(home, toolset.as_deref()).await?,
         Subcommand::Setup(arguments) => agents::set_up(&home, arguments).await?,

@@ -46,6 +46,11 @@ impl Core {
                 self.publish_sessions();
                 format!("Attached {}.", session.describe())
             }
+            Command::FindKernels => {
+                let running = kernel::running_kernels().await;
+                self.state.update(|snapshot| snapshot.jupyter_kernels = running);
+                String::new()
+            }
             Command::CloseKernel { session_id } => self.close_kernel(&session_id).await?,
             Command::SetSetting { key, value } => {
                 self.save_setting(&key, &value).await?;

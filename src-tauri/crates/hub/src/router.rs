@@ -27,7 +27,7 @@ impl Router for SessionRouter {
         }
         self.windows.wait_for_returning().await;
         let Some(window) = self.pick_window(route).await? else {
-            return self.kernels.sessions().pop().ok_or_else(nothing_connected);
+            return self.kernels.find(None).await.ok_or_else(nothing_connected);
         };
         window.refresh().await?;
         window.foreground_session().ok_or_else(|| {
@@ -69,8 +69,7 @@ impl SessionRouter {
     }
 
     async fn find(&self, session_id: &str) -> Result<Arc<dyn Session>> {
-        let mut kernels = self.kernels.sessions().into_iter();
-        if let Some(kernel) = kernels.find(|kernel| kernel.info().id() == session_id) {
+        if let Some(kernel) = self.kernels.find(Some(session_id)).await {
             return Ok(kernel);
         }
         self.windows.wait_for_returning().await;
@@ -131,7 +130,8 @@ fn nothing_connected() -> Error {
         ErrorCode::NoActiveRuntime,
         "No Positron window is connected and no kernel is running. Ask the user to open Positron \
          with the positron-codex extension and start R or Python, or to start a session from the \
-         tray menu or with `positron-codex serve --kernel r|python` (after `positron-codex quit`).",
+         tray menu or with `positron-codex serve --kernel r|python` (after `positron-codex quit`). \
+         For a notebook in Jupyter: `positron-codex attach NAME`.",
     )
 }
 

@@ -46,7 +46,7 @@ pub(crate) fn read(file: &Path) -> Result<ConnectionInfo> {
     Ok(info)
 }
 
-fn read_text(file: &Path) -> std::io::Result<String> {
+pub(crate) fn read_text(file: &Path) -> std::io::Result<String> {
     if !file.metadata()?.is_file() {
         return Err(std::io::Error::other("it is not a file"));
     }

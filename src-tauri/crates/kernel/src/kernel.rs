@@ -186,7 +186,7 @@ impl Kernel {
     pub(crate) fn ended_error(&self) -> Error {
         let (how, next) = match &self.0.process {
             Some(process) => (describe_exit(process.status()), "start a new session"),
-            None => ("it stopped or was restarted".to_owned(), "attach a running kernel"),
+            None => ("it stopped or was restarted".to_owned(), "restart or attach a kernel"),
         };
         let name = self.language().name();
         let message = format!(

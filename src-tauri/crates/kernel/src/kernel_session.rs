@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::json;
 use session::{
-    Error, ErrorCode, Evaluation, HistoryEntry, Image, KernelSummary, Language, NativeTableSummary,
+    CellRange, Notebook, Error, ErrorCode, Evaluation, HistoryEntry, Image, KernelSummary, Language, NativeTableSummary,
     Result, RunEvent, RunOutcome, RunRequest, Runtime, Session, SessionInfo, SessionState, Source,
     Variable,
 };
@@ -201,6 +201,10 @@ impl Session for KernelSession {
         ark::table_summary(self.ark()?, access_key).await
     }
 
+    async fn saved_notebook(&self, range: CellRange) -> Result<Notebook> {
+        crate::saved_notebook::read(self.info(), range).await
+    }
+
     async fn current_plot(&self) -> Result<Option<Image>> {
         Ok(self.history.lock().last_plot.clone())
     }
@@ -215,6 +219,8 @@ pub(crate) fn describe(kernel: &Kernel, connection_file: &Path, attached: bool) 
     let version = version.split(' ').find(is_number).unwrap_or(&version);
     let name = format!("{} {version}", language.name());
     let id = format!("{}-{:.8}", language.id(), uuid::Uuid::new_v4().to_string());
+    let document = attached.then(|| crate::jupyter::notebook_of(connection_file)).flatten();
+    let notebook = document.as_deref().and_then(|path| Path::new(path).file_name()?.to_str());
     let runtime = Runtime {
         session_id: id.clone(),
         language: language.id().to_owned(),
@@ -224,8 +230,9 @@ pub(crate) fn describe(kernel: &Kernel, connection_file: &Path, attached: bool) 
         runtime_version: text(&about["implementation_version"]),
         runtime_source: "Jupyter".to_owned(),
         runtime_id: id,
-        session_name: name,
-        session_mode: "console".to_owned(),
+        session_name: notebook.map_or(name, Into::into),
+        session_mode: if document.is_some() { "notebook" } else { "console" }.to_owned(),
+        document,
         ..Runtime::default()
     };
     KernelSummary {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use session::{Error, ErrorCode, KernelSummary, Language, Result, Session, SessionInfo};
@@ -15,6 +16,9 @@ use crate::kernel::Kernel;
 use crate::kernel_session::{KernelSession, describe};
 
 const MAX_KERNELS: usize = 16;
+/// How long we look out for a restart unasked. A later one is found by the next call.
+const RESTART_LOOKS: u32 = 120;
+const RESTART_PAUSE: Duration = Duration::from_millis(250);
 
 /// A kernel that has ended stays listed until it is closed or another is added, so that calls
 /// meant for it fail and do not go to an older one.
@@ -25,12 +29,14 @@ struct Inner {
     private_folder: PathBuf,
     sessions: Mutex<Vec<KernelSession>>,
     summaries: watch::Sender<Vec<KernelSummary>>,
+    /// So that a restarted kernel is joined once.
+    joining: tokio::sync::Mutex<()>,
 }
 
 impl Kernels {
     pub fn new(private_folder: PathBuf) -> Self {
-        let (sessions, summaries) = Default::default();
-        Self(Arc::new(Inner { private_folder, sessions, summaries }))
+        let (sessions, summaries, joining) = Default::default();
+        Self(Arc::new(Inner { private_folder, sessions, summaries, joining }))
     }
 
     /// Starts the interpreter of the project in `folder`, or else the user's own.
@@ -52,14 +58,23 @@ impl Kernels {
     /// Joins a running kernel. Attaching the same file again gives the same session.
     pub async fn attach(&self, connection_file: &Path) -> Result<SessionInfo> {
         let file = std::path::absolute(connection_file).unwrap_or_else(|_| connection_file.into());
-        if let Some(info) = self.already_joined(&file) {
-            return Ok(info);
+        if let Some(known) = self.with_file(&file) {
+            let info = self.follow_restart(known).await.info();
+            if !info.runtime.state.has_ended() {
+                return Ok(info);
+            }
         }
         self.ensure_room()?;
         let (history, observer) = keep_history();
         let kernel = Kernel::attach(&file, &self.0.private_folder, observer).await?;
         let facts = describe(&kernel, &file, true);
         self.add(KernelSession::new(kernel, facts, history)).await
+    }
+
+    /// The session with this id, or else the newest.
+    pub async fn find(&self, session_id: Option<&str>) -> Option<Arc<dyn Session>> {
+        let session = self.with_id(session_id)?;
+        Some(Arc::new(self.follow_restart(session).await))
     }
 
     /// Shuts down a kernel that we started; only detaches from any other.
@@ -91,13 +106,51 @@ impl Kernels {
         self.0.summaries.subscribe()
     }
 
-    fn already_joined(&self, file: &Path) -> Option<SessionInfo> {
+    fn with_id(&self, session_id: Option<&str>) -> Option<KernelSession> {
+        let is_it = |session: &&KernelSession| session_id.is_none_or(|id| id == session.info().id());
+        self.0.sessions.lock().iter().rfind(is_it).cloned()
+    }
+
+    fn with_file(&self, file: &Path) -> Option<KernelSession> {
         let file = file.canonicalize().ok()?;
-        let sessions = self.0.sessions.lock();
-        let live = sessions.iter().filter(|session| !session.kernel.has_ended());
-        live.map(KernelSession::summary)
-            .find(|known| Path::new(&known.connection_file).canonicalize().is_ok_and(|f| f == file))
-            .map(|known| known.session)
+        let is_it = |session: &&KernelSession| {
+            Path::new(&session.summary().connection_file).canonicalize().is_ok_and(|it| it == file)
+        };
+        self.0.sessions.lock().iter().rfind(is_it).cloned()
+    }
+
+    /// Jupyter restarts a kernel with the same file. As in Positron, the session keeps its id.
+    async fn follow_restart(&self, session: KernelSession) -> KernelSession {
+        let KernelSummary { session: before, attached, connection_file } = session.summary();
+        if !attached || !session.kernel.has_ended() {
+            return session;
+        }
+        let _joining = self.0.joining.lock().await;
+        match self.with_id(Some(before.id())) {
+            Some(now) if now.kernel.has_ended() => {}
+            now => return now.unwrap_or(session),
+        }
+        let (file, (history, observer)) = (Path::new(&connection_file), keep_history());
+        let Ok(kernel) = Kernel::attach(file, &self.0.private_folder, observer).await else {
+            return session;
+        };
+        let mut facts = describe(&kernel, file, true);
+        facts.session.generation = before.generation + 1;
+        facts.session.runtime.session_id = before.runtime.session_id;
+        facts.session.runtime.runtime_id = before.runtime.runtime_id;
+        let restarted = KernelSession::new(kernel, facts, history);
+        if prepare(&restarted).await.is_err() {
+            return session;
+        }
+        {
+            let mut sessions = self.0.sessions.lock();
+            let place = sessions.iter_mut().find(|it| it.info().id() == restarted.info().id());
+            // The user may have detached meanwhile.
+            let Some(place) = place else { return session };
+            *place = restarted.clone();
+        }
+        self.watch(&restarted);
+        restarted
     }
 
     fn ensure_room(&self) -> Result<()> {
@@ -110,28 +163,46 @@ impl Kernels {
     }
 
     async fn add(&self, session: KernelSession) -> Result<SessionInfo> {
-        // In a task, as a busy kernel gets to it only later, though before any code of ours.
-        let sparing = tokio::spawn(session.kernel.clone().spare_child_processes());
-        tokio::select! {
-            _ = sparing => {}
-            () = session.kernel.client().until(|now| now.others) => {}
-        }
-        session.refresh_situation().await?;
+        prepare(&session).await?;
         {
             let mut sessions = self.0.sessions.lock();
             sessions.retain(|session| !session.kernel.has_ended());
             sessions.push(session.clone());
         }
+        self.watch(&session);
+        Ok(session.info())
+    }
+
+    /// Publishes the kernel's states, and after its end looks out for a restart.
+    fn watch(&self, session: &KernelSession) {
         self.0.publish();
         let (inner, mut state) = (Arc::downgrade(&self.0), session.kernel.client().state.clone());
+        let KernelSummary { session, attached, .. } = session.summary();
         tokio::spawn(async move {
             while state.changed().await.is_ok() {
                 let Some(inner) = Weak::upgrade(&inner) else { return };
                 inner.publish();
             }
+            for _ in 0..if attached { RESTART_LOOKS } else { 0 } {
+                tokio::time::sleep(RESTART_PAUSE).await;
+                let Some(kernels) = Weak::upgrade(&inner).map(Self) else { return };
+                let now = kernels.find(Some(session.id())).await;
+                if now.is_none_or(|now| now.info().generation != session.generation) {
+                    return;
+                }
+            }
         });
-        Ok(session.info())
     }
+}
+
+async fn prepare(session: &KernelSession) -> Result<()> {
+    // In a task, as a busy kernel gets to it only later, though before any code of ours.
+    let sparing = tokio::spawn(session.kernel.clone().spare_child_processes());
+    tokio::select! {
+        _ = sparing => {}
+        () = session.kernel.client().until(|now| now.others) => {}
+    }
+    session.refresh_situation().await.map(drop)
 }
 
 impl Inner {

@@ -13,10 +13,12 @@ mod interpreter;
 mod interrupt;
 #[cfg(windows)]
 mod interrupt_event;
+mod jupyter;
 mod kernel;
 mod kernel_session;
 mod kernels;
 mod message;
+mod saved_notebook;
 mod sockets;
 
 pub use client::{Observer, Origin};
@@ -24,6 +26,7 @@ pub use connection::ConnectionFiles;
 pub use execution::{Execution, Prompt, Step};
 pub use hidden::{BROWSER_PROMPT, Situation, string_literal};
 pub use interpreter::Interpreter;
+pub use jupyter::{find_connection_file, list_kernels, running_kernels};
 pub use kernel::Kernel;
 pub use kernels::Kernels;
 pub use message::Message;

@@ -41,6 +41,8 @@ pub enum Command {
     AttachKernel {
         connection_file: PathBuf,
     },
+    /// Fills the snapshot's `jupyter_kernels`.
+    FindKernels,
     /// Shuts down a kernel that we started; only detaches from any other.
     CloseKernel {
         session_id: String,

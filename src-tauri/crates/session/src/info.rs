@@ -56,6 +56,12 @@ pub struct Runtime {
     pub session_mode: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub working_directory: Option<String>,
+    /// The path of the notebook or Quarto document that it serves.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub document: Option<String>,
+    /// It has no console, so visible code goes into a new cell of its document.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runs_in_cells: Option<bool>,
     pub state: SessionState,
     /// Idle, but code sent now would go to the debugger.
     #[serde(default)]
@@ -87,7 +93,8 @@ impl SessionInfo {
     /// A short line by which an agent or a person can tell sessions apart.
     pub fn describe(&self) -> String {
         let Runtime { session_id, language_name, state, .. } = &self.runtime;
-        let place = self.workspace.as_ref().map(|folder| format!(", in {folder}"));
+        let place = self.runtime.document.as_ref().or(self.workspace.as_ref());
+        let place = place.map(|place| format!(", in {place}"));
         format!("`{session_id}` ({language_name}, {state}{})", place.unwrap_or_default())
     }
 }

@@ -9,6 +9,7 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
+use crate::notebook::{CellAddress, CellRange, Notebook, editing_needs_positron};
 use crate::{CodeError, Error, Image, Result, RunEvent, RunRequest, SessionInfo, only_in_positron};
 
 /// How far back a search of the history looks, and so how much of it a kernel keeps.
@@ -41,6 +42,21 @@ pub trait Session: Send + Sync {
         request: RunRequest,
         interrupt: CancellationToken,
     ) -> Result<mpsc::Receiver<RunEvent>>;
+
+    /// Runs a cell of this session's document, as `execute` runs code. The request has its source.
+    async fn run_cell(
+        &self,
+        _cell: CellAddress,
+        _request: RunRequest,
+        _interrupt: CancellationToken,
+    ) -> Result<mpsc::Receiver<RunEvent>> {
+        Err(editing_needs_positron())
+    }
+
+    /// For a kernel outside Positron, whose front end we cannot ask.
+    async fn saved_notebook(&self, _range: CellRange) -> Result<Notebook> {
+        Err(Error::unsupported("This session's notebook is read through its window."))
+    }
 
     /// The newest finished entries, oldest first.
     async fn history(&self, max_entries: usize) -> Result<Vec<HistoryEntry>>;

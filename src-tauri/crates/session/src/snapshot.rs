@@ -20,6 +20,9 @@ pub struct Snapshot {
     pub listen_error: Option<String>,
     pub windows: Vec<WindowSummary>,
     pub kernels: Vec<KernelSummary>,
+    /// What could be attached, as of the last look.
+    #[serde(default)]
+    pub jupyter_kernels: Vec<JupyterKernel>,
     pub pending: Vec<PendingApproval>,
     pub notices: Vec<Notice>,
     pub settings: Settings,
@@ -76,6 +79,14 @@ pub struct KernelSummary {
     pub session: SessionInfo,
     pub attached: bool,
     pub connection_file: String,
+}
+
+/// A kernel that Jupyter is running.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct JupyterKernel {
+    pub connection_file: String,
+    pub kernel_name: String,
+    pub notebook: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

@@ -38,10 +38,14 @@ pub async fn quit(home: &Home) -> anyhow::Result<()> {
     closed.ok().context("The app was told to quit, but it is still running.")
 }
 
-pub async fn attach(home: &Home, file: &Path) -> anyhow::Result<()> {
-    // The app works in another folder than we do.
-    let connection_file = std::path::absolute(file)?;
-    send(&Client::connect(home).await?, Command::AttachKernel { connection_file }).await
+pub async fn attach(home: &Home, name: Option<&Path>) -> anyhow::Result<()> {
+    let Some(name) = name else {
+        return output::result(kernel::list_kernels(&kernel::running_kernels().await));
+    };
+    let client = Client::connect(home).await?;
+    // The app has another folder and another environment than we do.
+    let connection_file = kernel::find_connection_file(name).await?;
+    send(&client, Command::AttachKernel { connection_file }).await
 }
 
 pub async fn detach(home: &Home, session_id: String) -> anyhow::Result<()> {

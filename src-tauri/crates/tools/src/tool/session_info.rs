@@ -28,6 +28,8 @@ struct OtherSession {
     source: Source,
     #[serde(skip_serializing_if = "Option::is_none")]
     workspace: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    document: Option<String>,
 }
 
 impl Reads<SessionCall> for DescribeSession {
@@ -53,6 +55,7 @@ impl Reads<SessionCall> for DescribeSession {
                 state,
                 source,
                 workspace,
+                document: runtime.document,
             }
         });
         Ok(Description { other_sessions: others.collect(), session }.into())
