@@ -1,13 +1,16 @@
 import type { Connection } from "./link/connection.ts";
 import { RunChannel } from "./link/run-channel.ts";
 import type { Positron } from "./positron/api.ts";
+import { CellRun } from "./positron/cell-run.ts";
 import { SilentEvaluation } from "./positron/evaluation.ts";
 import type { Job } from "./positron/job.ts";
+import { OpenNotebook } from "./positron/notebook.ts";
 import { ReloadedRun } from "./positron/reloaded-run.ts";
 import { RunEvents } from "./positron/run-events.ts";
 import { ConsoleRun } from "./positron/run.ts";
+import type { Session } from "./positron/session.ts";
 import type { Sessions } from "./positron/sessions.ts";
-import type { Evaluation, RunProgress, RunRequest } from "./protocol.ts";
+import type { CellAddress, Evaluation, RunProgress, RunRequest } from "./protocol.ts";
 import { toFailure } from "./refusal.ts";
 
 /** Far longer than the app waits for a window to return. */
@@ -30,9 +33,10 @@ export class Jobs {
     return evaluation.run(this.#sessions.require(sessionId), code);
   }
 
-  async execute(connection: Connection, sessionId: string, request: RunRequest): Promise<void> {
+  async execute(connection: Connection, sessionId: string, request: RunRequest, cell?: CellAddress): Promise<void> {
     const channel = new RunChannel(request.run_id, connection);
-    const run = new ConsoleRun(this.#positron, new RunEvents(channel));
+    const findCell = cell && ((session: Session) => this.#findCell(cell, session));
+    const run = new ConsoleRun(this.#positron, new RunEvents(channel), findCell);
     try {
       await this.#add(request.run_id, run, channel).start(
         this.#sessions.require(sessionId),
@@ -60,6 +64,10 @@ export class Jobs {
 
   interrupt(runId: string): void {
     this.#running.get(runId)?.interrupt();
+  }
+
+  async #findCell({ path, id }: CellAddress, session: Session): Promise<CellRun> {
+    return new CellRun(await OpenNotebook.find(this.#positron, this.#sessions, path), id, session);
   }
 
   #add<J extends Job>(id: string, job: J, channel?: RunChannel): J {

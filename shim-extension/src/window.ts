@@ -5,14 +5,17 @@ import { Jobs } from "./jobs.ts";
 import type { Connection, Handler } from "./link/connection.ts";
 import type { Peer } from "./link/link.ts";
 import type { Positron } from "./positron/api.ts";
+import { editCell } from "./positron/cell-edit.ts";
 import * as ide from "./positron/ide.ts";
 import * as inspect from "./positron/inspect.ts";
+import { OpenNotebook } from "./positron/notebook.ts";
 import { currentPlot } from "./positron/pane.ts";
 import { Sessions } from "./positron/sessions.ts";
 import type { ToWindow, WindowReport, WindowResults } from "./protocol.ts";
 import { Refusal } from "./refusal.ts";
 
 const WINDOW_ID_KEY = "windowId";
+const ignore = () => undefined;
 
 type Result<Method> = Method extends keyof WindowResults ? WindowResults[Method] : unknown;
 type Methods = {
@@ -31,6 +34,7 @@ export class Window implements Peer, vscode.Disposable {
   readonly #subscriptions: vscode.Disposable[];
   #connection: Connection | undefined;
   #lastReport = "";
+  #editing: Promise<unknown> = Promise.resolve();
 
   constructor(positron: Positron, context: vscode.ExtensionContext) {
     this.id = windowId(context);
@@ -81,6 +85,7 @@ export class Window implements Peer, vscode.Disposable {
   #methods(connection: Connection): Methods {
     const [positron, jobs] = [this.#positron, this.#jobs];
     const find = (id: string) => this.sessions.require(id);
+    const notebook = (path: string | null) => OpenNotebook.find(positron, this.sessions, path);
     return {
       "window/describe": () => this.sessions.refresh().then(() => this.describe()),
       "session/variables": async ({ session_id, access_keys }) =>
@@ -100,6 +105,14 @@ export class Window implements Peer, vscode.Disposable {
       "run/resume": async (progress) => jobs.resume(connection, progress),
       "run/acknowledge": async ({ run_id, events }) => jobs.acknowledge(run_id, events),
       "run/interrupt": async ({ run_id }) => jobs.interrupt(run_id),
+      "notebook/read": async (range) => {
+        await this.sessions.refresh();
+        return (await notebook(range.path)).read(this.sessions, range);
+      },
+      "notebook/edit": ({ path, edit }) =>
+        // One at a time: Positron edits by index, so another edit could shift the cell.
+        (this.#editing = this.#editing.then(ignore, ignore).then(async () => editCell(await notebook(path), edit))),
+      "notebook/run": ({ session_id, run, cell }) => jobs.execute(connection, session_id, run, cell),
       "ide/plot": async () => (await currentPlot(positron)) ?? null,
       "ide/context": ({ part }) => ide.context(positron, part),
       "ide/command": ({ id, args, only_if }) =>

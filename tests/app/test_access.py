@@ -38,7 +38,8 @@ def calls_that_change(app):
     run_id = app.call("positron_execute", code="kept = 1")["run_id"]
     examples = {"code": HAS_RUN, "run_id": run_id}
     # A kernel has no IDE commands. tests/shim/test_commands.py holds them to the access mode.
-    left_out = ["positron_interrupt", "positron_command"]
+    # So does tests/shim/test_notebook.py for a notebook's cells.
+    left_out = ["positron_interrupt", "positron_command", "positron_notebook_edit"]
     return {
         tool["name"]: {name: examples[name] for name in tool["inputSchema"].get("required", [])}
         for tool in app.request("tools/list")["result"]["tools"]

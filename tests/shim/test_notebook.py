@@ -98,6 +98,9 @@ def test_edits_are_undone_where_their_cells_now_are(live):
 def test_the_user_is_asked_and_what_they_allowed_follows_the_cell(live):
     view = View(live.app)
     with Document(live, "a.ipynb", cells=code_cells("a", "b")) as notebook:
+        with live.setting("access", "read-only"):
+            assert notebook.edit("delete", 0).code == "READ_ONLY"
+            assert notebook.read()["total"] == 2
         with live.setting("access", "ask"):
             call = live.app.begin_call("positron_notebook_edit", action="delete", index=0)
             request = view.wait_for_request()

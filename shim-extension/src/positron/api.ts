@@ -1,7 +1,7 @@
 // The part of Positron's API that we use. The published type package is older than most of it.
 
 import type { LanguageRuntimeMetadata } from "positron";
-import type { CancellationToken, Event } from "vscode";
+import type { CancellationToken, Event, Uri } from "vscode";
 
 import type { HistoryEntry, NativeTableSummary, SessionState, Variable } from "../protocol.ts";
 import { Refusal } from "../refusal.ts";
@@ -54,13 +54,17 @@ export interface PositronApi {
     getContext(): Thenable<NotebookContext | undefined>;
     getCells(uri: string): Thenable<NotebookCell[]>;
     getCellOutputs(uri: string, index: number): Thenable<{ mimeType: string; data: string }[]>;
+    runCells(uri: string, indexes: number[]): Thenable<void>;
+    addCell(uri: string, type: string, index: number, content: string): Thenable<string>;
+    updateCellContent(uri: string, index: number, content: string): Thenable<void>;
+    deleteCell(uri: string, index: number): Thenable<void>;
   };
   dataExplorer: { getContext(): Thenable<unknown> };
 }
 
 /** The object of the extension that runs the session: never dispose or serialise it. */
 export interface RuntimeSession {
-  metadata: { sessionId: string; sessionMode: string; workingDirectory?: string };
+  metadata: { sessionId: string; sessionMode: string; workingDirectory?: string; notebookUri?: Uri };
   runtimeMetadata: Pick<
     LanguageRuntimeMetadata,
     `language${"Id" | "Name" | "Version"}` | `runtime${"Id" | "Name" | "Source" | "Version"}`
@@ -74,6 +78,16 @@ export interface RuntimeSession {
 export interface RuntimeMessage {
   type: string;
   target_name?: string;
+  /** The request that caused it. */
+  parent_id?: string;
+  code?: string;
+  text?: string;
+  /** Of `stream` and `error`. */
+  name?: string;
+  message?: string;
+  traceback?: string[];
+  /** Of `state`. */
+  state?: string;
   /** Of `clear_output`. */
   wait?: boolean;
   data?: {
@@ -120,7 +134,9 @@ export interface NotebookCell {
   type: string;
   content: string;
   hasOutput: boolean;
+  selectionStatus?: string;
   executionStatus?: string;
+  executionOrder?: number;
 }
 
 type Namespace = Exclude<keyof PositronApi, "version">;
@@ -145,6 +161,10 @@ const FUNCTIONS: FunctionName[] = [
   "notebooks.getContext",
   "notebooks.getCells",
   "notebooks.getCellOutputs",
+  "notebooks.runCells",
+  "notebooks.addCell",
+  "notebooks.updateCellContent",
+  "notebooks.deleteCell",
   "dataExplorer.getContext",
 ];
 

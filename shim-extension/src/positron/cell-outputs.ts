@@ -40,7 +40,7 @@ export class OutputReader {
       } else if (mimeType === ERROR) {
         outputs.push({ kind: "error", error: toCodeError(parsed(data)) });
       } else {
-        const content = READABLE.test(mimeType) ? data : "";
+        const content = READABLE.test(mimeType) ? data : Buffer.from(data, "base64").toString();
         if (last?.kind === "display" && belongs(mimeType, Object.keys(last.data), isQuarto)) {
           last.data[mimeType] = content;
         } else {

@@ -5,6 +5,7 @@ import { messageOf, Refusal, toFailure } from "../refusal.ts";
 import { within } from "../waiting.ts";
 import type { ExecutionObserver, Positron } from "./api.ts";
 import * as ark from "./ark.ts";
+import type { CellRun } from "./cell-run.ts";
 import { Displays } from "./displays.ts";
 import * as failures from "./failures.ts";
 import { Job } from "./job.ts";
@@ -20,10 +21,13 @@ const SENT_AFTER_MS = 250;
  */
 const UNREPORTED_SECONDS = 10;
 
-/** One visible run in a console, from sending it to the session's next idle. */
+type FindCell = (session: Session) => Promise<CellRun>;
+
+/** One visible run in a console or a cell, from sending it to the session's next idle. */
 export class ConsoleRun extends Job {
   readonly #positron: Positron;
   readonly #events: RunEvents;
+  readonly #findCell: FindCell | undefined;
   readonly #accepted = Promise.withResolvers<undefined>();
   #session: Session | undefined;
   #pane: PaneWatch | undefined;
@@ -35,8 +39,10 @@ export class ConsoleRun extends Job {
   #mayBeUnobserved = false;
   #isSent = false;
 
-  constructor(positron: Positron, events: RunEvents) {
+  /** With `findCell`, the run is that of a notebook's cell. */
+  constructor(positron: Positron, events: RunEvents, findCell?: FindCell) {
     super();
+    this.#findCell = findCell;
     this.#positron = positron;
     this.#events = events;
   }
@@ -45,6 +51,7 @@ export class ConsoleRun extends Job {
   async start(finding: Promise<Session>, request: RunRequest): Promise<void> {
     try {
       const session = (this.#session = await finding);
+      if (!this.#findCell) requireConsole(session);
       const [foreground] = await Promise.all([
         this.#positron.runtime.getForegroundSession(),
         PaneWatch.begin(this.#positron, session).then((watch) => (this.#pane = watch)),
@@ -52,9 +59,11 @@ export class ConsoleRun extends Job {
       ]);
       if (session.language === "r") await this.#prepareArk(session);
       await session.requireIdle();
+      // At the last moment, since Positron runs a cell by its index.
+      const cell = await this.#findCell?.(session);
       this.#requireSendable(session);
-      const switches = foreground?.metadata.sessionId !== session.id;
-      this.#send(session, request, switches);
+      const switches = !cell && foreground?.metadata.sessionId !== session.id;
+      this.#send(session, request, switches, cell);
       await within(SENT_AFTER_MS, this.#accepted.promise, () => this.#markSent(switches));
     } catch (error) {
       await this.#restoreArk?.();
@@ -87,7 +96,7 @@ export class ConsoleRun extends Job {
     }
   }
 
-  #send(session: Session, request: RunRequest, switches: boolean): void {
+  #send(session: Session, request: RunRequest, switches: boolean, cell?: CellRun): void {
     this.#listeners = [
       session.onDidChangeState(() => this.#followState(session)),
       // The observer is not told of this.
@@ -99,6 +108,11 @@ export class ConsoleRun extends Job {
     ];
     this.#followState(session);
     session.expectOwnRun(request.code);
+    if (cell) {
+      this.#listeners.push(cell);
+      cell.send(this.#observer(session, switches)).catch((error) => this.#onRejected(error));
+      return;
+    }
     // Without `allowIncomplete`, and `completenessVerified` for when it queues, Positron puts bad
     // syntax in the user's input line. `interactive` would merge with what they have half typed.
     const attribution = { agentName: request.agent_name, completenessVerified: true };
@@ -119,7 +133,7 @@ export class ConsoleRun extends Job {
       )
       .then(
         () => (this.#mayBeUnobserved = true),
-        (error) => this.#onRejected(session, error),
+        (error) => this.#onRejected(error),
       );
   }
 
@@ -172,9 +186,9 @@ export class ConsoleRun extends Job {
   }
 
   /** A rejection that no callback announced: Positron could not hand the code to a console. */
-  #onRejected(session: Session, error: unknown): void {
+  #onRejected(error: unknown): void {
     if (this.#mayBeUnobserved) return;
-    const refusal = explainDispatchFailure(session, error);
+    const refusal = explainDispatchFailure(error);
     if (this.#isSent) this.#fail(refusal);
     else this.#accepted.reject(refusal);
   }
@@ -223,14 +237,17 @@ export class ConsoleRun extends Job {
   }
 }
 
-function explainDispatchFailure(session: Session, error: unknown): Refusal {
+function explainDispatchFailure(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
-  if (session.source.metadata.sessionMode === "console") {
-    return new Refusal("FAILED", `Positron did not run the code: ${messageOf(error)}`);
-  }
-  return new Refusal(
+  return new Refusal("FAILED", `Positron did not run the code: ${messageOf(error)}`);
+}
+
+/** Positron would open its Console view before it found that the session has no console. */
+function requireConsole(session: Session): void {
+  if (session.hasConsole) return;
+  throw new Refusal(
     "UNSUPPORTED",
-    "Positron runs visible code only in a console, and this session has none. " +
+    "This session has no console and no notebook, so the user could not see the code. " +
       "Use positron_evaluate here, or give the session_id of a console session.",
   );
 }

@@ -82,6 +82,16 @@ export class Session implements vscode.Disposable {
     return this.source.onDidReceiveRuntimeMessage !== undefined;
   }
 
+  get document(): string | undefined {
+    return this.source.metadata.notebookUri?.fsPath;
+  }
+
+  get hasConsole(): boolean {
+    const { sessionMode } = this.source.metadata;
+    const areShown = vscode.workspace.getConfiguration("console").get("showNotebookConsoles");
+    return sessionMode === "console" || (sessionMode === "notebook" && areShown === true);
+  }
+
   describe(): Runtime {
     const { metadata, runtimeMetadata: runtime } = this.source;
     return {
@@ -96,6 +106,8 @@ export class Session implements vscode.Disposable {
       session_name: this.#name ?? runtime.runtimeName ?? "",
       session_mode: metadata.sessionMode,
       working_directory: metadata.workingDirectory,
+      document: this.document,
+      runs_in_cells: (this.document !== undefined && !this.hasConsole) || undefined,
       state: this.state,
       at_debugger_prompt: this.isAtDebuggerPrompt,
     };
@@ -112,11 +124,11 @@ export class Session implements vscode.Disposable {
   }
 
   expectOwnRun(code: string): void {
-    this.#ownCode = code.replace(/\s/g, "");
+    this.#ownCode = code;
   }
 
   noteRun(code: string): void {
-    if (code.replace(/\s/g, "") === this.#ownCode) this.#ownCode = undefined;
+    if (this.#ownCode !== undefined && isSameCode(code, this.#ownCode)) this.#ownCode = undefined;
     else this.runsByOthers += 1;
   }
 
@@ -178,6 +190,12 @@ export class Session implements vscode.Disposable {
       this.#plotted.fire(data?.params?.pre_render?.data);
     }
   }
+}
+
+/** Positron may trim code, and may take a chunk's options off it. */
+export function isSameCode(one: string, other: string): boolean {
+  const essence = (code: string) => code.replace(/^[ \t]*#\|.*/gm, "").replace(/\s/g, "");
+  return essence(one) === essence(other);
 }
 
 /** The variables comm has an `update` too, with other parameters. */

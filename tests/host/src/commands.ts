@@ -69,7 +69,8 @@ export function colonCommands(ide: Ide, host: ExtensionHost): Record<string, Com
     "hide-variables": () => (ide.isVariablesViewHidden = true),
     "show-variables": () => (ide.isVariablesViewHidden = false),
     editor: (json) => (ide.editor = JSON.parse(json)),
-    notebook: (json) => (ide.notebook = JSON.parse(json)),
+    notebook: (json) => ide.notebooks.open(JSON.parse(json)).then(whenListed),
+    cells: (json) => ide.notebooks.act(JSON.parse(json)),
     "data-explorer": (json) => (ide.dataExplorer = JSON.parse(json)),
   };
 }

@@ -5,6 +5,7 @@ import type { Flipped } from "./behaviours.ts";
 import { Console } from "./console.ts";
 import { Emitter } from "./events.ts";
 import type { Json, Language, Launch } from "./jupyter.ts";
+import { Notebooks } from "./notebooks.ts";
 import { PlotsPane } from "./plots.ts";
 import { Runtime } from "./runtime.ts";
 import type { Recorder } from "./transcript.ts";
@@ -22,14 +23,14 @@ export class Ide {
   readonly consoles: Console[] = [];
   readonly plots = new PlotsPane();
   readonly commands = new AgentCommands(this);
+  readonly notebooks = new Notebooks(this);
   readonly settings = new Map<string, unknown>();
   readonly foregroundChanges = new Emitter<string | undefined>();
   readonly executions = new Emitter<object>();
   foreground: Console | undefined;
   isVariablesViewHidden = false;
-  /** What the user has open, as given to `:editor`, `:notebook` and `:data-explorer`. */
+  /** What the user has open, as given to `:editor` and `:data-explorer`. */
   editor: Json;
-  notebook: Json;
   dataExplorer: Json;
   /** Code that the user sends just ahead of the next code that an extension sends. */
   racingCode: string | undefined;

@@ -104,7 +104,10 @@ async function executeCode(
   attribution?: Json,
 ) {
   const console = id === undefined ? await anyConsole(ide, language) : ide.find(id);
-  if (console?.runtime.launch.mode !== "console") {
+  const showsAll = ide.settings.get("console.showNotebookConsoles") === true;
+  if (!console || (console.runtime.launch.mode !== "console" && !showsAll)) {
+    // positronConsoleService.ts opens the view before it looks for the session's console.
+    ide.options.record("focus", { command: "console" });
     throw new Error(`Cannot execute code because no console was found for session ${id}.`);
   }
   if (focus) ide.options.record("focus", { command: "console" });

@@ -5,6 +5,8 @@ import * as path from "node:path";
 import { Emitter } from "./events.ts";
 import type { Ide } from "./ide.ts";
 import type { Json } from "./jupyter.ts";
+import { WorkspaceEdit } from "./notebooks.ts";
+import { Uri } from "./uri.ts";
 
 export interface WindowOptions {
   /** The ids of other extensions that are installed. */
@@ -40,7 +42,10 @@ export class Workbench {
       TabInputText,
       StatusBarAlignment: { Left: 1, Right: 2 },
       ViewColumn: { Beside: -2 },
+      WorkspaceEdit,
       Uri: {
+        file: Uri.file,
+        parse: Uri.parse,
         from: toUri,
         joinPath: (base: Json, name: string) => toUri({ path: `${base}/${name}` }),
       },
@@ -125,10 +130,14 @@ export class Workbench {
   }
 
   #workspaceApi(defaults: Json): object {
-    const { options, settings } = this.#ide;
+    const { options, settings, notebooks } = this.#ide;
     return {
       name: path.basename(options.workspace),
       workspaceFolders: [{ uri: { fsPath: options.workspace } }],
+      get textDocuments() {
+        return notebooks.textDocuments;
+      },
+      applyEdit: async (edit: WorkspaceEdit) => notebooks.applyEdit(edit),
       onDidChangeWorkspaceFolders: new Emitter().event,
       onDidChangeConfiguration: this.#settingChanges.event,
       getConfiguration: (section: string) => ({

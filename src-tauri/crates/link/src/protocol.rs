@@ -12,6 +12,7 @@ use session::{
     Command, Evaluation, Foreground, HistoryEntry, IdePart, Image, NativeTableSummary, RunEvent,
     RunRequest, Runtime, Snapshot, ToolCall, Variable,
 };
+use session::{CellAddress, CellEdit, CellRange, EditedCell, Notebook};
 use ts_rs::TS;
 
 pub const PROTOCOL_VERSION: u32 = 1;
@@ -99,6 +100,13 @@ pub enum ToWindow {
     Context { part: IdePart },
     #[serde(rename = "ide/command")]
     Command { id: String, args: Vec<Value>, only_if: Option<Foreground> },
+    #[serde(rename = "notebook/read")]
+    ReadCells(CellRange),
+    #[serde(rename = "notebook/edit")]
+    EditCell { path: String, edit: CellEdit },
+    /// As `session/execute`, for a cell whose source is the run's code.
+    #[serde(rename = "notebook/run")]
+    RunCell { session_id: String, run: RunRequest, cell: CellAddress },
     /// A notification, sent after `hello` and at each change.
     #[serde(rename = "app/snapshot")]
     Snapshot(Box<Snapshot>),
@@ -126,6 +134,10 @@ pub struct WindowResults {
     pub context: Value,
     #[ts(rename = "ide/command", type = "unknown")]
     pub command: Value,
+    #[ts(rename = "notebook/read")]
+    pub read_cells: Notebook,
+    #[ts(rename = "notebook/edit")]
+    pub edit_cell: EditedCell,
 }
 
 /// A run, and how much of it the app has heard.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::{Error, IdePart, Result, SessionInfo, WindowSummary};
+use crate::{CellEdit, CellRange, EditedCell, Notebook, Error, IdePart, Result, SessionInfo, WindowSummary};
 
 #[async_trait]
 pub trait Ide: Send + Sync {
@@ -15,6 +15,11 @@ pub trait Ide: Send + Sync {
     async fn foreground(&self) -> Result<Option<SessionInfo>>;
 
     async fn context(&self, part: IdePart) -> Result<Value>;
+
+    async fn read_cells(&self, range: CellRange) -> Result<Notebook>;
+
+    /// It is sent once. After a lost link it may have been made.
+    async fn edit_cell(&self, path: &str, edit: CellEdit) -> Result<EditedCell>;
 
     /// Runs a command that Positron lists as allowed for agents, and no other. It waits for as long
     /// as the window shows signs of life.

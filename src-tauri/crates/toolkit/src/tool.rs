@@ -47,6 +47,13 @@ pub struct Proposal<T> {
     pub permit: T,
 }
 
+impl<T> Proposal<T> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Proposal<U> {
+        let Self { subject, code, leave, permit } = self;
+        Proposal { subject, code, leave, permit: change(permit) }
+    }
+}
+
 /// How much of the user's leave a proposal needs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Leave {

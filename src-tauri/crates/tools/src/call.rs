@@ -13,6 +13,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use toolkit::{Call, Context, Leave, Proposal};
 
+use crate::cells::Edits;
 use crate::command::Commands;
 use crate::run::{Ending, Limit, Mode, Run, Runs};
 use crate::turn::{Turn, Turns, interrupt_at};
@@ -23,6 +24,7 @@ pub struct LiveSessions {
     pub(crate) router: Arc<dyn Router>,
     pub(crate) turns: Arc<Turns>,
     pub(crate) runs: Arc<Runs>,
+    pub(crate) edits: Arc<Edits>,
     pub(crate) commands: Arc<Commands>,
 }
 
@@ -33,6 +35,7 @@ impl LiveSessions {
         Self {
             turns: Arc::new(Turns::new(router.clone(), runs.clone())),
             commands: Arc::default(),
+            edits: Arc::default(),
             router,
             runs,
         }

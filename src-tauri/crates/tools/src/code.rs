@@ -1,7 +1,5 @@
 //! The arguments that evaluate and execute share.
 
-use std::time::Duration;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 use session::{Error, OnTimeout, Result};
@@ -37,7 +35,6 @@ impl Code {
     }
 
     pub fn limit(&self, call: &SessionCall, on_timeout: OnTimeout) -> Limit {
-        let timeout_ms = self.timeout_ms.unwrap_or(call.settings.execution_timeout_ms);
-        Limit { timeout: Duration::from_millis(timeout_ms), on_timeout }
+        Limit::new(call, self.timeout_ms, Some(on_timeout))
     }
 }

@@ -5,6 +5,7 @@ mod call;
 mod checkpoint;
 mod code;
 mod command;
+mod cells;
 mod run;
 mod tool;
 mod turn;
@@ -37,8 +38,10 @@ pub fn toolset() -> Toolset<SessionCall> {
         .reads::<context::IdeContext>()
         .reads::<help::Help>()
         .stops::<interrupt::Interrupt>()
-        .changes::<undo::Undo>()
+        .changes_with::<undo::Undo, _>()
         .changes_with::<tool::command::IdeCommand, _>()
+        .reads::<notebook::ReadNotebook>()
+        .changes_with::<notebook_edit::EditNotebook, _>()
         .changes::<copy_objects::CopyObjects>()
         .unlisted()
 }
@@ -56,6 +59,9 @@ impl LiveSessions {
 
     /// By default the last run that changed something.
     pub async fn undo_run(&self, run_id: Option<&str>, session_id: Option<&str>) -> Result<String> {
+        if let Some(edit) = run_id.map_or_else(|| self.last_edit(session_id), |id| self.edit_alone(id)) {
+            return edit.undo().await;
+        }
         let run = match run_id {
             Some(run_id) => self.runs.find(Some(run_id), None)?,
             None => self.runs.last_change(session_id)?,

@@ -56,7 +56,8 @@ pub(super) fn export<'a>(
 /// The code of an execute that reached the session.
 pub(super) fn code_of(entry: &ActivityEntry) -> Option<&str> {
     let was_sent = !matches!(entry.outcome, Outcome::Failed(code) if !UNFINISHED.contains(&code));
-    entry.detail.code.as_deref().filter(|_| entry.tool == "positron_execute" && was_sent)
+    let runs_code = matches!(&*entry.tool, "positron_execute" | "positron_notebook_edit");
+    entry.detail.code.as_deref().filter(|_| runs_code && was_sent)
 }
 
 fn step(entry: &ActivityEntry, code: &str) -> String {

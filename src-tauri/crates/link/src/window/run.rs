@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use session::{Error, ErrorCode, LinkHealth, Result, RunEvent, RunOutcome, RunRequest};
+use session::{CellAddress, Error, ErrorCode, LinkHealth, Result, RunEvent, RunOutcome, RunRequest};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -50,6 +50,7 @@ impl WindowRun {
         link: Arc<Link>,
         session_id: String,
         run: RunRequest,
+        cell: Option<CellAddress>,
         interrupt: CancellationToken,
     ) -> Result<mpsc::Receiver<RunEvent>> {
         let (events, receiver) = mpsc::channel(QUEUED_EVENTS);
@@ -73,13 +74,13 @@ impl WindowRun {
             refusal: Mutex::new(Some(refusal)),
         };
         // A task of its own, so that the interrupt is passed on whatever becomes of the caller.
-        tokio::spawn(run.drive(link));
+        tokio::spawn(run.drive(link, cell));
         refused.await.map_or(Ok(receiver), Err)
     }
 
-    async fn drive(self, link: Arc<Link>) {
+    async fn drive(self, link: Arc<Link>, cell: Option<CellAddress>) {
         let ended = tokio::select! {
-            ended = self.follow(link) => ended,
+            ended = self.follow(link, cell) => ended,
             never = self.report_silences() => never,
         };
         self.window.mark_stale();
@@ -94,9 +95,12 @@ impl WindowRun {
         }
     }
 
-    async fn follow(&self, link: Arc<Link>) -> Result<RunOutcome> {
+    async fn follow(&self, link: Arc<Link>, cell: Option<CellAddress>) -> Result<RunOutcome> {
         let RunProgress { session_id, run, .. } = self.progress.lock().clone();
-        let execute = ToWindow::Execute { session_id: session_id.clone(), run };
+        let execute = match cell {
+            Some(cell) => ToWindow::RunCell { session_id: session_id.clone(), run, cell },
+            None => ToWindow::Execute { session_id: session_id.clone(), run },
+        };
         let heard = self.listen(&link, &execute).await;
         let mut outcome = heard.map_err(|fault| self.window.explain(fault, Code::NotSent))?;
         let lost = || self.window.explain(Fault::Closed, Code::MayHaveRun);

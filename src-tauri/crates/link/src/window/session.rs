@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use session::{
-    Error, ErrorCode, Evaluation, HistoryEntry, IdePart, Image, NativeTableSummary, Result,
+    CellAddress,    Error, ErrorCode, Evaluation, HistoryEntry, IdePart, Image, NativeTableSummary, Result,
     RunEvent, RunRequest, Session, SessionInfo, SessionState, Variable,
 };
 use tokio::sync::mpsc;
@@ -100,11 +100,16 @@ impl Session for WindowSession {
         request: RunRequest,
         interrupt: CancellationToken,
     ) -> Result<mpsc::Receiver<RunEvent>> {
-        let link = self.window.link().await;
-        let link = link.map_err(|fault| self.window.explain(fault, Code::NotSent))?;
-        self.note_code_sent();
-        self.executed_code.lock().clone_from(&request.code);
-        WindowRun::start(self.window.clone(), link, self.id(), request, interrupt).await
+        self.start_run(request, None, interrupt).await
+    }
+
+    async fn run_cell(
+        &self,
+        cell: CellAddress,
+        request: RunRequest,
+        interrupt: CancellationToken,
+    ) -> Result<mpsc::Receiver<RunEvent>> {
+        self.start_run(request, Some(cell), interrupt).await
     }
 
     async fn history(&self, max_entries: usize) -> Result<Vec<HistoryEntry>> {
@@ -164,6 +169,19 @@ impl WindowSession {
 
     fn id(&self) -> String {
         self.picked.id().to_owned()
+    }
+
+    async fn start_run(
+        &self,
+        request: RunRequest,
+        cell: Option<CellAddress>,
+        interrupt: CancellationToken,
+    ) -> Result<mpsc::Receiver<RunEvent>> {
+        let link = self.window.link().await;
+        let link = link.map_err(|fault| self.window.explain(fault, Code::NotSent))?;
+        self.note_code_sent();
+        self.executed_code.lock().clone_from(&request.code);
+        WindowRun::start(self.window.clone(), link, self.id(), request, cell, interrupt).await
     }
 
     /// A session that its window no longer lists has ended.

@@ -39,7 +39,7 @@ pub struct Run {
     pub interrupt: CancellationToken,
     limit: Limit,
     timed_out: AtomicBool,
-    began: Instant,
+    pub began: Instant,
     recorder: Arc<Recorder>,
     state: watch::Sender<State>,
 }
@@ -58,6 +58,14 @@ pub struct Limit {
     pub on_timeout: OnTimeout,
 }
 
+impl Limit {
+    pub fn new(call: &Call, timeout_ms: Option<u64>, on_timeout: Option<OnTimeout>) -> Self {
+        let timeout_ms = timeout_ms.unwrap_or(call.settings.execution_timeout_ms);
+        let on_timeout = on_timeout.unwrap_or(call.settings.on_timeout);
+        Self { timeout: Duration::from_millis(timeout_ms), on_timeout }
+    }
+}
+
 #[derive(Default)]
 pub struct State {
     started: bool,
@@ -72,6 +80,8 @@ pub struct State {
     pub returns: Returns,
     /// What the agent should know of a silent run's answer.
     pub caveat: Option<&'static str>,
+    /// The notebook's cell that holds the code.
+    pub cell: Option<RunCell>,
     pane_plot: Option<Image>,
     foreground_changed: bool,
     /// Why nothing is heard of the run just now.
@@ -84,6 +94,15 @@ pub struct State {
     /// The caller is told how the code ended, even if what it changed is still unknown.
     is_comparison_late: bool,
     ending: Option<Ending>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct RunCell {
+    pub index: usize,
+    pub id: String,
+    /// It was added for this run.
+    #[serde(skip)]
+    pub is_new: bool,
 }
 
 /// What we found out after the code had stopped.

@@ -11,7 +11,7 @@ use toolkit::text::cut_middle;
 use toolkit::{Answer, Note, images};
 
 use super::transcript::{PLOTS_PER_RESULT, STREAMS};
-use super::{Mode, Run, State};
+use super::{Mode, Run, RunCell, State};
 
 /// Kept free while the text is fitted, for the plots' items.
 const BYTES_PER_PLOT_ITEM: usize = 120;
@@ -27,6 +27,7 @@ const COMPARING: &str = "The code has ended, but what it changed is not known ye
     again: wait with positron_output.";
 const RELOADED: &str = "Positron was reloaded during the run. Later output, the value and any \
     error come from the console's history, which may lack some. For a plot, use positron_plot.";
+const NEW_CELL: &str = "The code is now the document's last cell. positron_undo removes it too.";
 const GAP: &str = "Some output was not kept: it was too much, came too fast, or the disk is full.";
 const CHILDREN: &str = "Positron's interrupt can also reach child processes of the session, such \
     as a job or a process pool of the user's.";
@@ -84,6 +85,7 @@ struct Silent {
 #[derive(Serialize)]
 struct Visible {
     started: bool,
+    cell: Option<RunCell>,
     stdout: String,
     stderr: String,
     result: Map<String, Value>,
@@ -231,6 +233,7 @@ impl Run {
             let changes = ending.and_then(|ending| ending.changes.as_ref());
             visible = Some(Visible {
                 started: state.started,
+                cell: state.cell.clone(),
                 stdout,
                 stderr,
                 result: cutter.formats(if failure.is_none() { &state.value } else { &Value::Null }),
@@ -249,6 +252,9 @@ impl Run {
             if let Some(why) = ending.and_then(|ending| ending.note.as_ref()) {
                 Note::add(&mut note, cut_middle(why, allowance.max(200)));
             }
+        }
+        if state.cell.as_ref().is_some_and(|cell| cell.is_new) {
+            Note::add(&mut note, NEW_CELL);
         }
         if state.transcript.has_gap() {
             Note::add(&mut note, GAP);

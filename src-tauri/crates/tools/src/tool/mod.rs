@@ -8,6 +8,8 @@ pub mod evaluate;
 pub mod execute;
 pub mod help;
 pub mod interrupt;
+pub mod notebook;
+pub mod notebook_edit;
 pub mod output;
 pub mod plot;
 pub mod session_info;

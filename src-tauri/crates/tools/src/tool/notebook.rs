@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use session::{Cell, CellOutput, CellRange, Error, Image, Result, Source, Stream};
+use session::{Cell, CellOutput, CellRange, Error, Image, Result, Stream};
 use toolkit::budget::{fit, size};
 use toolkit::text::{cut_middle, has_cut, strip_ansi};
 use toolkit::{Answer, Note, Reads, images, screen, traceback};
@@ -77,7 +77,7 @@ impl Reads<SessionCall> for ReadNotebook {
     async fn run(self, call: &SessionCall) -> Result<Answer<Page>> {
         let (first, count) = (self.first.unwrap_or(0), self.count.unwrap_or(MOST_CELLS));
         let range = CellRange { path: self.path, first, count, with_outputs: true };
-        let (session, notebook) = call.notebook(range, false).await?;
+        let (notebook, open) = call.read_cells(range, false).await?;
         let (path, total) = (notebook.path, notebook.total);
         if first > 0 && first >= total {
             let message = format!("`first` counts from 0, and {path} has {total} cells.");
@@ -87,7 +87,7 @@ impl Reads<SessionCall> for ReadNotebook {
         let mut cells = os::unblock(move || Ok(fill(&notebook.cells, room))).await?;
 
         let mut note = None;
-        if session.info().source == Source::Kernel {
+        if open.is_none() {
             Note::add(&mut note, SAVED);
         }
         let images = attach_images(&mut cells, &mut note).await;

@@ -1,18 +1,17 @@
-use std::sync::OnceLock;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use session::{
-    Cell, CellEdit, CellRange, Error, ErrorCode, Notebook, OnTimeout, Outcome, Result, Source,
-    editing_needs_positron,
-};
+use session::{Cell, CellEdit, CellRange, Error, ErrorCode, Notebook, OnTimeout, Outcome, Result};
+use session::{Route, Session};
 use toolkit::text::{cut_middle, has_cut};
-use toolkit::{Answer, Changes, Proposal};
+use toolkit::{Answer, Changes, Leave, Proposal};
 
-use super::execute::{Place, run_visibly};
-use crate::call::{Permit, SessionCall, proposal};
-use crate::run::{Limit, Report};
+use super::execute::run_visibly;
+use crate::call::{Permit, SessionCall};
+use crate::cells::OpenNotebook;
+use crate::run::{Limit, Report, RunCell};
 
 /// Enough to know a cell by. The agent has the rest.
 const SOURCE_BYTES: usize = 300;
@@ -30,9 +29,6 @@ pub struct EditNotebook {
     /// Pass the cell's id: the user may have changed it.
     expected_id: Option<String>,
     on_timeout: Option<OnTimeout>,
-    /// What the user was shown.
-    #[serde(skip)]
-    plan: OnceLock<(String, Plan)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -54,6 +50,12 @@ enum CellType {
 enum Plan {
     Run(Cell),
     Edit { edit: CellEdit, replaced: Option<String> },
+}
+
+/// What the user was shown. It goes by the cell's id, so it holds if they move the cell meanwhile.
+pub enum Allowed {
+    Run(Permit, Cell),
+    Edit { notebook: Box<OpenNotebook>, edit: CellEdit, replaced: Option<String> },
 }
 
 #[derive(Serialize)]
@@ -82,48 +84,44 @@ struct BriefCell {
     source: String,
 }
 
-impl Changes<SessionCall> for EditNotebook {
+impl Changes<SessionCall, Allowed> for EditNotebook {
     const NAME: &str = "positron_notebook_edit";
     type Output = Done;
 
-    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Permit>> {
+    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Allowed>> {
         let path = self.path.clone();
-        let range = CellRange { path, first: 0, count: u32::MAX as usize, with_outputs: false };
-        let (session, notebook) = call.notebook(range, true).await.map_err(|error| {
-            let is_kernel = |it: &session::SessionInfo| it.source == Source::Kernel;
-            let sessions = call.live.router.sessions();
-            if !sessions.is_empty() && sessions.iter().all(is_kernel) { editing_needs_positron() } else { error }
-        })?;
-        if session.info().source == Source::Kernel {
-            return Err(editing_needs_positron());
+        let all = CellRange { path, first: 0, count: u32::MAX as usize, with_outputs: false };
+        let (cells, open) = call.read_cells(all, true).await?;
+        let notebook = Box::new(open.ok_or_else(session::editing_needs_positron)?);
+        match self.plan(&cells)? {
+            (Plan::Run(cell), shown) => {
+                let session = kernel_of(call, &notebook).await?;
+                call.recorder.update(|entry| entry.detail.code = Some(cell.source.clone()));
+                Ok(call.propose_turn(session, shown).await?.map(|it| Allowed::Run(it, cell)))
+            }
+            (Plan::Edit { edit, replaced }, code) => {
+                // Only the heading, since the activity's code is what ran.
+                let heading = code.lines().next().map(str::to_owned);
+                call.recorder.update(|entry| entry.detail.code = heading);
+                let subject = notebook.subject();
+                let permit = Allowed::Edit { notebook, edit, replaced };
+                Ok(Proposal { subject, code, leave: Leave::Usual, permit })
+            }
         }
-        let (plan, shown) = self.plan(&notebook)?;
-        let proposed = if let Plan::Run(cell) = &plan {
-            require_own_kernel(&notebook, call.session_id.as_deref())?;
-            call.recorder.update(|entry| entry.detail.code = Some(cell.source.clone()));
-            call.propose_turn(session, shown).await?
-        } else {
-            let heading = shown.lines().next().map(str::to_owned);
-            call.recorder.update(|entry| entry.detail.code = heading);
-            proposal(session, shown)
-        };
-        let _ = self.plan.set((notebook.path, plan));
-        Ok(proposed)
     }
 
-    async fn run(self, call: &SessionCall, permit: Permit) -> Result<Answer<Done>> {
-        let (path, plan) = self.plan.into_inner().ok_or_else(|| Error::failed("No plan."))?;
-        let (edit, replaced) = match plan {
-            Plan::Run(cell) => {
+    async fn run(self, call: &SessionCall, allowed: Allowed) -> Result<Answer<Done>> {
+        let (notebook, edit, replaced) = match allowed {
+            Allowed::Run(permit, Cell { index, id, source, .. }) => {
                 let limit = Limit::new(call, None, self.on_timeout);
-                let code = cell.source.clone();
-                let ran = run_visibly(call, permit, code, limit, Place::Cell(path, cell)).await?;
+                let cell = Some(RunCell { index, id, is_new: false });
+                let ran = run_visibly(call, permit, source, limit, cell).await?;
                 return Ok(ran.map(|report| Done::Ran(Box::new(report))));
             }
-            Plan::Edit { edit, replaced } => (edit, replaced),
+            Allowed::Edit { notebook, edit, replaced } => (*notebook, edit, replaced),
         };
-        let Cell { index, id, cell_type, source, .. } =
-            call.edit_cell(&*permit.session, &path, edit).await?;
+        let path = notebook.path.clone();
+        let Cell { index, id, cell_type, source, .. } = call.edit_cell(notebook, edit).await?;
         call.recorder.update(|entry| entry.detail.undoable = true);
         let brief = |source: String| cut_middle(&source, SOURCE_BYTES).into_owned();
         let cell = BriefCell { index, id, r#type: cell_type, source: brief(source) };
@@ -222,15 +220,15 @@ fn has_code(source: &str) -> bool {
     source.lines().map(str::trim).any(|line| !line.is_empty() && !line.starts_with("#|"))
 }
 
-fn require_own_kernel(Notebook { path, session_id, .. }: &Notebook, named: Option<&str>) -> Result<()> {
-    match session_id {
-        None => Err(Error::new(
-            ErrorCode::NoActiveRuntime,
-            format!("{path} has no running kernel. Ask the user to start it, or to run a cell."),
-        )),
-        Some(own) if named.is_some_and(|named| named != own) => Err(Error::invalid_argument(
-            format!("{path} runs in the session `{own}`, so nothing was run. Pass that id."),
-        )),
-        Some(_) => Ok(()),
+async fn kernel_of(call: &SessionCall, notebook: &OpenNotebook) -> Result<Arc<dyn Session>> {
+    let OpenNotebook { path, session, .. } = notebook;
+    let Some(own) = session.as_ref().map(|session| session.id()) else {
+        let message = format!("{path} has no running kernel. Ask the user to start it.");
+        return Err(Error::new(ErrorCode::NoActiveRuntime, message));
+    };
+    if call.session_id().is_some_and(|named| named != own) {
+        let message = format!("{path} runs in the session `{own}`, so nothing was run. Pass that id.");
+        return Err(Error::invalid_argument(message));
     }
+    call.live.router.pick(Route { session_id: Some(own), agent_folders: &[], may_change: true }).await
 }

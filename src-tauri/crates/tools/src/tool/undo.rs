@@ -6,9 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use session::{Error, ErrorCode, Result, Route, RunRequest, Session};
 use tokio_util::sync::CancellationToken;
-use toolkit::{Answer, Changes, Proposal};
+use toolkit::{Answer, Changes, Leave, Proposal};
 
 use crate::call::{LiveSessions, Permit, SessionCall};
+use crate::cells::Edit;
 use crate::checkpoint::{self, bounded, has_ended};
 use crate::run::{Ending, Run};
 use crate::turn::Turn;
@@ -38,22 +39,40 @@ pub struct UndoReport {
     note: String,
 }
 
-impl Changes<SessionCall> for Undo {
+pub enum Target {
+    Run(Permit),
+    Edit(Arc<Edit>),
+}
+
+impl Changes<SessionCall, Target> for Undo {
     const NAME: &str = "positron_undo";
     type Output = UndoReport;
 
-    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Permit>> {
+    async fn propose(&self, call: &SessionCall) -> Result<Proposal<Target>> {
+        let verb = if self.forget == Some(true) { "Give up the undo of" } else { "Undo" };
+        if let Some(edit) = call.live.edit_alone(&self.run_id) {
+            edit.notebook.session.iter().for_each(|session| call.answers_from(session));
+            let code = format!("# {verb} the edit {} of {}", self.run_id, edit.notebook.path);
+            let subject = edit.notebook.subject();
+            return Ok(Proposal { subject, code, leave: Leave::Usual, permit: Target::Edit(edit) });
+        }
         let run = call.find_run(Some(&self.run_id), true).await?;
         let ending = run.ending().unwrap_or_default();
         let changes = ending.changes.unwrap_or_default();
         let state = if self.state == Some(true) { ending.state_changes } else { Vec::new() };
         let touched = list(&[changes.added, changes.changed, changes.removed, state].concat());
-        let verb = if self.forget == Some(true) { "Give up the undo of" } else { "Undo" };
         let shown = format!("# {verb} run {}, which touched: {touched}", run.id);
-        call.propose_turn(session_of(&call.live, &run).await?, shown).await
+        Ok(call.propose_turn(session_of(&call.live, &run).await?, shown).await?.map(Target::Run))
     }
 
-    async fn run(self, call: &SessionCall, permit: Permit) -> Result<Answer<UndoReport>> {
+    async fn run(self, call: &SessionCall, target: Target) -> Result<Answer<UndoReport>> {
+        let permit = match target {
+            Target::Run(permit) => permit,
+            Target::Edit(edit) => {
+                let note = if self.forget == Some(true) { edit.forget() } else { edit.undo().await? };
+                return Ok(UndoReport { undone: Undone::default(), run_id: self.run_id, note }.into());
+            }
+        };
         let (session, run_id) = (&*permit.session, self.run_id);
         let run = call.live.runs.find(Some(&run_id), None)?;
         let turn = call.take_turn(&permit).await?;
@@ -66,6 +85,7 @@ impl Changes<SessionCall> for Undo {
             [] => NEVER_UNDONE.to_owned(),
             left => format!("{} {NEVER_UNDONE}", how_to_put_back(left)),
         };
+        let note = remove_cell(&call.live, &run).await + &note;
         Ok(UndoReport { undone, run_id, note }.into())
     }
 }
@@ -75,7 +95,17 @@ pub async fn for_user(live: &LiveSessions, run: &Run) -> Result<String> {
     let turn = live.turns.take(&*session).await?;
     let undone = undo(&*session, run, &turn, true, "positron-codex").await?;
     let place = turn.session.runtime.session_name.escape_debug();
-    Ok(format!("{} That was in the session {place}. {NEVER_UNDONE}", describe(&undone)))
+    let cell = remove_cell(live, run).await;
+    Ok(format!("{} That was in the session {place}. {cell}{NEVER_UNDONE}", describe(&undone)))
+}
+
+/// The cell that was added for a run goes with it. Gives what to say of that, and a space.
+async fn remove_cell(live: &LiveSessions, run: &Run) -> String {
+    let is_undone = run.ending().is_some_and(|ending| ending.undone);
+    match live.edits.find(&run.id).filter(|edit| is_undone && edit.stands()) {
+        Some(edit) => edit.undo().await.unwrap_or_else(|error| error.message) + " ",
+        None => String::new(),
+    }
 }
 
 pub async fn forget_for_user(live: &LiveSessions, run: &Run) -> Result<String> {

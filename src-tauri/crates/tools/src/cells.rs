@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use session::{
-    Cell, CellEdit, CellRange, EditedCell, Error, ErrorCode, Notebook, Result, Route, Session,
-    SessionInfo,
+    Cell, CellEdit, CellRange, EditedCell, Error, ErrorCode, Ide, Notebook, Result, Route,
+    SessionInfo, Subject, editing_needs_positron,
 };
 use tokio::time::Instant;
 use toolkit::Recorder;
@@ -15,42 +15,61 @@ use crate::call::{LiveSessions, SessionCall};
 
 const MOST_EDITS: usize = 100;
 
+/// A notebook that is open in Positron.
+#[derive(Clone)]
+pub struct OpenNotebook {
+    pub ide: Arc<dyn Ide>,
+    pub path: String,
+    /// Its kernel, if that is running.
+    pub session: Option<SessionInfo>,
+}
+
+impl OpenNotebook {
+    pub fn subject(&self) -> Subject {
+        let window = self.ide.summary();
+        match &self.session {
+            Some(session) => Subject::Session(session.clone().into()),
+            None => Subject::Window { window_id: window.window_id, name: window.name },
+        }
+    }
+}
+
 impl SessionCall {
-    /// The notebook, and its own session if it has one. Otherwise a session of its window.
-    pub(crate) async fn notebook(
+    /// The cells, and where they are open. For a kernel outside Positron they are the saved ones.
+    pub(crate) async fn read_cells(
         &self,
         mut range: CellRange,
         may_change: bool,
-    ) -> Result<(Arc<dyn Session>, Notebook)> {
+    ) -> Result<(Notebook, Option<OpenNotebook>)> {
         let owner = range.path.as_deref().and_then(|path| self.live.owner_of(path));
-        let session_id = self.session_id.as_deref().or(owner.as_deref());
+        let session_id = self.session_id().or(owner.as_deref());
         let route = Route { session_id, agent_folders: &self.agent_folders, may_change };
-        let mut session = self.live.router.pick(route).await?;
-        if self.session_id.is_some() {
-            range.path = range.path.or(session.info().runtime.document);
-        }
-        let notebook = self.within_timeout(|_| session.read_cells(range)).await?;
-        if notebook.session_id.as_ref().is_some_and(|own| own != session.info().id()) {
-            let session_id = notebook.session_id.as_deref();
-            session = self.live.router.pick(Route { session_id, ..route }).await?;
-        }
-        self.answers_from(&session.info());
-        Ok((session, notebook))
+        let ide = match self.live.router.pick_ide(route).await {
+            Err(error) if error.code != ErrorCode::Unsupported => return Err(error),
+            Err(_) if may_change => return Err(editing_needs_positron()),
+            Err(_) => {
+                let kernel = self.live.router.pick(route).await?;
+                self.answers_from(&kernel.info());
+                return Ok((self.within_timeout(|_| kernel.saved_notebook(range)).await?, None));
+            }
+            Ok(ide) => ide,
+        };
+        let in_window = |id: &str| ide.summary().sessions.into_iter().find(|it| it.id() == id);
+        range.path = range.path.or_else(|| in_window(self.session_id()?)?.runtime.document);
+        let notebook = self.within_timeout(|_| ide.read_cells(range)).await?;
+        let session = notebook.session_id.as_deref().and_then(in_window);
+        session.iter().for_each(|session| self.answers_from(session));
+        let open = OpenNotebook { ide, path: notebook.path.clone(), session };
+        Ok((notebook, Some(open)))
     }
 
     /// Makes the edit, and keeps its undo under this call's id.
-    pub(crate) async fn edit_cell(
-        &self,
-        session: &dyn Session,
-        path: &str,
-        edit: CellEdit,
-    ) -> Result<Cell> {
+    pub(crate) async fn edit_cell(&self, notebook: OpenNotebook, edit: CellEdit) -> Result<Cell> {
         self.check_client()?;
-        let EditedCell { cell, undo } = session.edit_cell(path, edit).await?;
+        let EditedCell { cell, undo } = notebook.ide.edit_cell(&notebook.path, edit).await?;
         self.live.edits.add(Edit {
             id: self.recorder.id(),
-            session: session.info(),
-            path: path.to_owned(),
+            notebook,
             made: Instant::now(),
             undo: Mutex::new(Some(undo)),
             recorder: self.recorder.clone(),
@@ -78,7 +97,7 @@ impl LiveSessions {
     /// The last edit that stands, if no run has changed anything since.
     pub(crate) fn last_edit(&self, session_id: Option<&str>) -> Option<Arc<Edit>> {
         let is_wanted = |edit: &&Arc<Edit>| {
-            edit.undo.lock().is_some() && session_id.is_none_or(|id| id == edit.session.id())
+            edit.stands() && session_id.is_none_or(|id| edit.belongs_to(id))
         };
         let edit = self.edits.0.lock().iter().rfind(is_wanted)?.clone();
         let is_last = self.runs.last_change(session_id).ok().is_none_or(|it| it.began < edit.made);
@@ -106,31 +125,31 @@ impl Edits {
 
 pub struct Edit {
     id: String,
-    session: SessionInfo,
-    pub path: String,
+    pub notebook: OpenNotebook,
     made: Instant,
     undo: Mutex<Option<CellEdit>>,
     recorder: Arc<Recorder>,
 }
 
 impl Edit {
-    /// A session of the notebook's window. Its own may have been shut down since.
-    pub async fn session(&self, live: &LiveSessions) -> Result<Arc<dyn Session>> {
-        let is_listed = live.router.sessions().iter().any(|it| it.id() == self.session.id());
-        let folders = Vec::from_iter(self.session.workspace.iter().map(Into::into));
-        let session_id = is_listed.then(|| self.session.id());
-        live.router.pick(Route { session_id, agent_folders: &folders, may_change: true }).await
+    /// A notebook without a kernel goes with every session of its window.
+    fn belongs_to(&self, session_id: &str) -> bool {
+        match &self.notebook.session {
+            Some(own) => own.id() == session_id,
+            None => self.notebook.ide.summary().sessions.iter().any(|it| it.id() == session_id),
+        }
     }
 
     /// Gives a sentence on what was done.
-    pub async fn undo(&self, session: &dyn Session) -> Result<String> {
+    pub async fn undo(&self) -> Result<String> {
         let nothing = |why: &str| {
             let message = format!("The edit `{}` was not undone. {why}", self.id);
             Error::new(ErrorCode::NothingToUndo, message)
         };
         let taken = self.undo.lock().take();
         let undo = taken.ok_or_else(|| nothing("It has been undone already, or given up."))?;
-        let edited = session.edit_cell(&self.path, undo.clone()).await.map_err(|error| {
+        let OpenNotebook { ide, path, .. } = &self.notebook;
+        let edited = ide.edit_cell(path, undo.clone()).await.map_err(|error| {
             // After a lost link it may have been done, and an insertion must not be done twice.
             if !matches!(error.code, ErrorCode::LinkLost | ErrorCode::LinkStalled | ErrorCode::TimedOut) {
                 *self.undo.lock() = Some(undo.clone());
@@ -144,12 +163,17 @@ impl Edit {
             CellEdit::Insert { .. } => "is back, without its outputs and tags",
             CellEdit::Restore { .. } => "is back",
         };
-        Ok(format!("Cell {} of {} {done}.", edited.cell.index, self.path))
+        Ok(format!("Cell {} of {path} {done}.", edited.cell.index))
     }
 
-    pub fn forget(&self) {
+    pub fn stands(&self) -> bool {
+        self.undo.lock().is_some()
+    }
+
+    pub fn forget(&self) -> String {
         if self.undo.lock().take().is_some() {
             self.recorder.update(|entry| entry.detail.undoable = false);
         }
+        "The edit stays, and can no longer be undone.".to_owned()
     }
 }
