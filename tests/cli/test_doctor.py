@@ -10,6 +10,7 @@ import pytest
 from support.app import App
 from support.codex import Codex
 from support.processes import frozen
+from support.notebook import Document, code_cells
 from support.window import Window
 
 CHECKS = """version settings app port link extension api session permissions proxy codex skill
@@ -152,6 +153,16 @@ def test_live_tries_every_tool_and_leaves_the_variables_as_they_were(live):
     tools = [tool["name"] for tool in live.app.request("tools/list")["result"]["tools"]]
     assert {tool.removeprefix("positron_") for tool in tools} <= set(checks)
     assert live.call("positron_variables")["variables"] == before
+
+
+@pytest.mark.only("positron", "r")
+def test_live_reads_an_open_notebook_and_leaves_it_as_it_was(live):
+    with Document(live, "a.ipynb", cells=code_cells("secret"), kernel="r") as notebook:
+        runs = live.window.transcript("cell_run")
+        checks = live_checks(live)
+        for name in ["notebook", "notebook_edit", "notebook_document", "notebook_checkpoint"]:
+            assert checks[name]["status"] == "ok"
+        assert (notebook.sources, live.window.transcript("cell_run")) == (["secret"], runs)
 
 
 @pytest.mark.only("positron", "python")

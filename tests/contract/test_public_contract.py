@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from support import ROOT
+from support.notebook import Document, code_cells
 
 SNAPSHOT = Path(__file__).with_name("public_contract.txt")
 REFERENCE = (ROOT / "docs" / "tools.md").read_text()
@@ -69,6 +70,13 @@ def each_kind_of_result(live):
     yield "undo", live.call("positron_undo", run_id=filtered["run_id"], state=True)
     yield "execute", live.execute(r="big <- runif(1e6)", python="big = bytes(10**7)")
     yield "execute", live.execute(r="rm(big)", python="del big")
+    if live.in_positron:
+        cells = code_cells("print(1)", "2")
+        with Document(live, "a.ipynb", cells=cells, kernel=live.language) as notebook:
+            yield "session", live.call("positron_session")
+            yield "notebook_edit", notebook.edit("replace", 1, source="3")
+            yield "notebook_edit", notebook.edit("run", 0)
+            yield "notebook", notebook.read(count=1)
     yield "refusal", live.call("positron_variables", name="nope")
     yield (
         "execute",

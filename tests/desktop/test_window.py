@@ -9,6 +9,7 @@ import pytest
 from desktop.page import CONTROL, ENTER, ESCAPE, Page, automation_env, field
 from desktop.tray import Tray
 from support.app import read_result
+from support.jupyter import JupyterServer
 from support.waiting import free_port, wait_for
 from support.window import Window
 
@@ -274,3 +275,14 @@ def test_the_page_may_use_neither_plugins_nor_inline_scripts(page):
     """)
     assert "not allowed" in wait_for(lambda: page.script("return window.outcome"))
     assert page.script("return window.ranInline") is None
+
+
+def test_a_jupyter_notebook_is_attached_from_the_tray(page, tray):
+    with JupyterServer(tray) as server:
+        server.open("sales.ipynb")
+        tray.click("Attach Jupyter Kernel…")
+        page.shows("sales.ipynb")
+        page.press("Attach")
+        tray.item("sales.ipynb (idle)")
+        page.press("Detach")
+        page.shows("Detached")

@@ -8,6 +8,7 @@ import { Emitter } from "./events.ts";
 import { isIdle, Kernel } from "./jupyter.ts";
 import type { Json, Launch, Message } from "./jupyter.ts";
 import pythonComms from "./positron_comms.py";
+import { toRuntimeMessage } from "./runtime-messages.ts";
 import { withStaticPlots } from "./static-plots.ts";
 import type { Recorder } from "./transcript.ts";
 
@@ -15,11 +16,6 @@ type Comm = "positron.ui" | "positron.variables";
 
 const RPC_TIMEOUT_MS = 5000;
 const CONTROL_REQUESTS = ["interrupt_request", "shutdown_request"];
-const MESSAGE_TYPES: Record<string, string> = {
-  execute_input: "input",
-  comm_open: "comm_open",
-  comm_msg: "comm_data",
-};
 
 export class Runtime {
   readonly id: string;
@@ -153,7 +149,7 @@ export class Runtime {
     if (type === "comm_msg" && content.data.method === "prompt_state") {
       if (!this.#flipped.has("stale-prompt")) this.#prompt = content.data.params.input_prompt;
     }
-    this.runtimeMessages.fire({ ...content, type: MESSAGE_TYPES[type] ?? type });
+    this.runtimeMessages.fire(toRuntimeMessage(message));
     this.messages.fire(message);
   }
 

@@ -3,6 +3,8 @@
 //! It makes one variable and removes it. It draws nothing, since a plot could land in a file that
 //! the user has open.
 
+mod notebook;
+
 use link::Client;
 use serde_json::{Value, json};
 use session::{Access, ErrorCode, Language, SessionInfo, Snapshot, Source};
@@ -56,6 +58,13 @@ pub async fn check(connected: Option<&(Client, Snapshot)>) -> Vec<Check> {
             let mut trial = Trial { client, session, code, name, checks: &mut checks };
             trial.run(snapshot).await;
         }
+        let is_notebook = |session: &&SessionInfo| {
+            session.language() == Some(language) && session.runtime.session_mode == "notebook"
+        };
+        if let Some(session) = snapshot.sessions().find(is_notebook) {
+            let mut trial = Trial { client, session, code, name: String::new(), checks: &mut checks };
+            trial.try_notebook_session(snapshot.settings.access == Access::Full).await;
+        }
     }
     if checks.is_empty() {
         let fix = "Start the app, and an R or Python console in Positron.";
@@ -87,6 +96,7 @@ impl Trial<'_> {
         if snapshot.settings.access != Access::Full {
             return self.skip("tools", "The other tools run code, which needs full access.");
         }
+        self.try_notebook_tools().await;
         self.evaluate().await;
         self.run_and_interrupt().await;
         self.use_scratch_variable(snapshot.settings.checkpoint_memory_mb > 0).await;
