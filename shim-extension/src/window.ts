@@ -6,6 +6,7 @@ import type { Connection, Handler } from "./link/connection.ts";
 import type { Peer } from "./link/link.ts";
 import type { Positron } from "./positron/api.ts";
 import { editCell } from "./positron/cell-edit.ts";
+import { refuseIfExcluded } from "./positron/excludes.ts";
 import * as ide from "./positron/ide.ts";
 import * as inspect from "./positron/inspect.ts";
 import { OpenNotebook } from "./positron/notebook.ts";
@@ -113,6 +114,8 @@ export class Window implements Peer, vscode.Disposable {
         // One at a time: Positron edits by index, so another edit could shift the cell.
         (this.#editing = this.#editing.then(ignore, ignore).then(async () => editCell(await notebook(path), edit))),
       "notebook/run": ({ session_id, run, cell }) => jobs.execute(connection, session_id, run, cell),
+      "session/display": async ({ session_id }) => (await find(session_id)).rich.newest(),
+      "ide/check_file": async ({ path }) => refuseIfExcluded(path),
       "ide/plot": async () => (await currentPlot(positron)) ?? null,
       "ide/context": ({ part }) => ide.context(positron, part),
       "ide/command": ({ id, args, only_if }) =>

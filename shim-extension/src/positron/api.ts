@@ -88,13 +88,21 @@ export interface RuntimeMessage {
   traceback?: string[];
   /** Of `state`. */
   state?: string;
+  comm_id?: string;
+  /** Jupyter's `display_id`. */
+  output_id?: string;
   /** Of `clear_output`. */
   wait?: boolean;
   data?: {
     method?: string;
-    params?: { input_prompt?: string; pre_render?: { data?: string } | null };
-    pre_render?: { data?: string } | null;
+    params?: { input_prompt?: string; pre_render?: Rendering | null };
+    pre_render?: Rendering | null;
   };
+}
+
+export interface Rendering {
+  data?: string;
+  mime_type?: string;
 }
 
 export interface ExecutionObserver {

@@ -2,21 +2,23 @@
 
 import guardConsole from "../../../src-tauri/crates/kernel/src/console_guard.R";
 import recordInterrupts from "../../../src-tauri/crates/kernel/src/interrupts.R";
+import turnPages from "../../../src-tauri/crates/kernel/src/new_pages.R";
 import { within } from "../waiting.ts";
 import type { Positron } from "./api.ts";
 import { SilentEvaluation } from "./evaluation.ts";
 import type { Session } from "./session.ts";
 
 const ROUND_TRIP_MS = 2000;
-const BEFORE = inBase(`(${guardConsole})(); (${recordInterrupts})("The code was interrupted.")`);
+const BEFORE = inBase(`(${guardConsole})(); (${turnPages})(TRUE); (${recordInterrupts})("The code was interrupted.")`);
 const AFTER = inBase(
+  `(${turnPages})(FALSE);` +
   'if (inherits(getOption("interrupt"), "positron_codex")) options(interrupt = NULL);' +
     "guard <- .AutoloadEnv$.positron_codex_console; if (!is.null(guard)) guard$lift()",
 );
 
 /**
  * Makes an interrupt stop the whole run, where Ark would go on with the next statement, and keeps
- * text that is not UTF-8 from ending Ark.
+ * text that is not UTF-8 from ending Ark, and plots from waiting at "Hit <Return>".
  */
 export async function beforeRun(positron: Positron, session: Session): Promise<void> {
   if (positron.missing.includes("runtime.evaluateCode")) return;

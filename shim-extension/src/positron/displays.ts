@@ -1,24 +1,29 @@
 import { RUN_TAIL_BYTES } from "../protocol.ts";
-import type { Image, RunEvent } from "../protocol.ts";
+import type { Display, Image, RunEvent } from "../protocol.ts";
 import { cutMiddle } from "../text.ts";
+import { IMAGE_TYPES, isRichValue } from "./formats.ts";
 import type { RunEvents } from "./run-events.ts";
 
-/** In the order in which Positron hands over the formats of one display. */
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/svg+xml"];
 const MAX_VALUE_CHARACTERS = 2 * RUN_TAIL_BYTES;
 
 /** Turns what an observer is told about displayed things into one event for each thing. */
 export class Displays {
   readonly #events: RunEvents;
+  readonly #overhears: boolean;
   /** The place in `IMAGE_TYPES` of the image that came just now, in the same kernel message. */
   #lastFormat: number | undefined;
+  /** The plain text of a rich display, which we may overhear just before or just after it. */
+  #standIn: unknown;
+  #held: string | undefined;
 
-  constructor(events: RunEvents) {
+  constructor(events: RunEvents, overhears = false) {
     this.#events = events;
+    this.#overhears = overhears;
   }
 
   /** Positron calls this once for each format of a plot, and does not say which it is. */
   plot(data: string): void {
+    this.flush();
     const image = toImage(data);
     const format = IMAGE_TYPES.indexOf(image.mime_type);
     if (this.#lastFormat === undefined || format <= this.#lastFormat) this.#events.plot(image);
@@ -29,10 +34,30 @@ export class Displays {
   text(text: string): void {
     const isPlotCaption = this.#lastFormat !== undefined && /^<.*>$/.test(text);
     this.#lastFormat = undefined;
-    if (!isPlotCaption) this.#events.write("stdout", text);
+    this.flush();
+    if (isPlotCaption || text === this.#standIn) return;
+    this.#held = text;
+    queueMicrotask(() => this.flush());
+  }
+
+  /** The observer is told only a display's plain text, so its other formats are overheard. */
+  rich(display: Display): void {
+    this.#standIn = display.data["text/plain"];
+    queueMicrotask(() => (this.#standIn = undefined));
+    if (this.#held === this.#standIn) this.#held = undefined;
+    this.flush();
+    this.#events.add({ kind: "display", display });
+  }
+
+  /** Call it before any other event of the run. */
+  flush(): void {
+    if (this.#held !== undefined) this.#events.write("stdout", this.#held);
+    this.#held = undefined;
   }
 
   value(bundle: Record<string, unknown>): void {
+    this.flush();
+    if (this.#overhears && isRichValue(bundle)) return;
     const image = IMAGE_TYPES.map((type) => bundle[type]).find((data) => typeof data === "string");
     if (image) this.#events.plot(toImage(image));
 

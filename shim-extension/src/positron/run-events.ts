@@ -16,6 +16,7 @@ export const LIMITS = {
   backlog: 50_000,
   /** Of unsent plots the newest are kept, as the app keeps the newest of all. */
   plots: RUN_PLOTS,
+  displays: 100,
   allPlotBytes: RUN_PLOT_BYTES,
   plotBytes: MAX_MESSAGE_BYTES - (1 << 20),
 };
@@ -79,6 +80,7 @@ export class RunEvents {
     this.#queue.push(event);
     this.#flush();
     if (event.kind === "plot") this.#dropOldPlots();
+    if (event.kind === "display") this.#dropOldDisplays();
   }
 
   finish(outcome: RunOutcome): void {
@@ -112,6 +114,15 @@ export class RunEvents {
         this.#plotsLeftOut++;
       }
     }
+  }
+
+  #dropOldDisplays(): void {
+    const displays = this.#queue.filter((event) => event.kind === "display");
+    const oldest = displays.length > this.#limits.displays ? displays[0] : undefined;
+    if (!oldest) return;
+    const at = this.#queue.indexOf(oldest);
+    const lost: RunEvent[] = this.#queue[at - 1]?.kind === "output_lost" ? [] : [{ kind: "output_lost" }];
+    this.#queue.splice(at, 1, ...lost);
   }
 
   #queueText(stream: Stream, text: string): void {

@@ -10,6 +10,7 @@ import { Displays } from "./displays.ts";
 import * as failures from "./failures.ts";
 import { Job } from "./job.ts";
 import { PaneWatch } from "./pane.ts";
+import { Renderings } from "./renderings.ts";
 import type { RunEvents } from "./run-events.ts";
 import type { Session } from "./session.ts";
 
@@ -31,6 +32,8 @@ export class ConsoleRun extends Job {
   readonly #accepted = Promise.withResolvers<undefined>();
   #session: Session | undefined;
   #pane: PaneWatch | undefined;
+  #displays: Displays | undefined;
+  #renderings: Renderings | undefined;
   #restoreArk: (() => Promise<void>) | undefined;
   #listeners: (vscode.Disposable | undefined)[] = [];
   #unreported: NodeJS.Timeout | undefined;
@@ -97,11 +100,18 @@ export class ConsoleRun extends Job {
   }
 
   #send(session: Session, request: RunRequest, switches: boolean, cell?: CellRun): void {
+    const displays = (this.#displays = new Displays(this.#events, session.announcesPlots));
+    this.#renderings = new Renderings(session, this.#events, () => this.hasStarted);
     this.#listeners = [
+      this.#renderings,
+      session.rich.onDidDisplay((display) => {
+        if (this.hasStarted && !this.hasEnded) displays.rich(display);
+      }),
       session.onDidChangeState(() => this.#followState(session)),
       // The observer is not told of this.
       session.source.onDidReceiveRuntimeMessage?.(({ type, wait = false }) => {
         if (type === "clear_output" && this.hasStarted && !this.hasEnded) {
+          displays.flush();
           this.#events.add({ kind: "clear", wait });
         }
       }),
@@ -124,7 +134,7 @@ export class ConsoleRun extends Job {
         /* allowIncomplete */ true,
         "non-interactive",
         "stop",
-        this.#observer(session, switches),
+        this.#observer(session, displays, switches),
         session.id,
         undefined,
         { source: "positron-codex" },
@@ -137,8 +147,7 @@ export class ConsoleRun extends Job {
       );
   }
 
-  #observer(session: Session, switches: boolean): ExecutionObserver {
-    const displays = new Displays(this.#events);
+  #observer(session: Session, displays: Displays, switches: boolean): ExecutionObserver {
     return {
       onStarted: () => {
         if (this.hasStarted || this.hasEnded) return;
@@ -148,7 +157,10 @@ export class ConsoleRun extends Job {
         this.markStarted();
       },
       onOutput: (text) => displays.text(text),
-      onError: (text) => this.#events.write("stderr", text),
+      onError: (text) => {
+        displays.flush();
+        this.#events.write("stderr", text);
+      },
       onPlot: (data) => displays.plot(data),
       onCompleted: (value) => displays.value(value),
       onFailed: (error) => {
@@ -221,10 +233,12 @@ export class ConsoleRun extends Job {
   }
 
   async #conclude(outcome: RunOutcome): Promise<void> {
+    this.#displays?.flush();
     await this.#restoreArk?.();
     const mayHaveDrawn = this.hasStarted && outcome.kind !== "failed";
     const image = mayHaveDrawn ? await this.#pane?.newPlot() : undefined;
     if (image) this.#events.add({ kind: "pane_plot", image });
+    else if (this.#renderings?.last) this.#events.plot(this.#renderings.last);
     this.#events.finish(outcome);
     this.#release();
   }

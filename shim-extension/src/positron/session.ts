@@ -5,6 +5,7 @@ import { Refusal } from "../refusal.ts";
 import { within } from "../waiting.ts";
 import type { RuntimeMessage, RuntimeSession } from "./api.ts";
 import { sessionBusy, sessionEnded } from "./failures.ts";
+import { RichOutput } from "./rich.ts";
 
 /** A kernel goes idle just after its last reply, and Positron's own panes make it busy briefly. */
 export const IDLE_WAIT_MS = 750;
@@ -18,6 +19,7 @@ const STATE_LOST: SessionState[] = [...ENDED, "restarting", "initializing", "sta
 /** One of Positron's sessions, and what its events have told us about it. */
 export class Session implements vscode.Disposable {
   readonly source: RuntimeSession;
+  readonly rich: RichOutput;
   /** Busy with console or notebook code, as opposed to a silent request. */
   isRunningCode = false;
   /** Undo must not take back what the user ran between our checkpoint and our run's end. */
@@ -43,8 +45,11 @@ export class Session implements vscode.Disposable {
 
   constructor(source: RuntimeSession) {
     this.source = source;
+    this.rich = new RichOutput(source);
     this.#isUp = UP.includes(this.state);
     this.#subscriptions = [
+      this.rich,
+      this.onDidPlot(() => this.rich.notePlot()),
       source.onDidChangeRuntimeState?.((state) => this.#enter(state)),
       source.onDidReceiveRuntimeMessage?.((message) => this.#overhear(message)),
     ];

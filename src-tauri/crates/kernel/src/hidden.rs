@@ -49,8 +49,10 @@ impl Kernel {
     /// With `release`, it also undoes [`Self::prepare_for_interrupts`].
     pub(crate) async fn look_around(&self, release: bool) -> Result<Situation> {
         let release = if release { "TRUE" } else { "FALSE" };
+        let look = r_call(include_str!("situation.R"), release);
         let code = match self.language() {
-            Language::R => &r_call(include_str!("situation.R"), release),
+            Language::R if release == "TRUE" => &format!("{{{}; {look}}}", turn_pages("FALSE")),
+            Language::R => &look,
             Language::Python => r#""TRUE " + __import__("os").getcwd()"#,
         };
         match self.ask(code, &CancellationToken::new()).await? {
@@ -68,6 +70,7 @@ impl Kernel {
         if self.language() == Language::R {
             let code = r_call(include_str!("interrupts.R"), &string_literal(INTERRUPTED));
             let code = format!("{{{}; {code}}}", r_call(include_str!("console_guard.R"), ""));
+            let code = format!("{{{}; {code}}}", turn_pages("TRUE"));
             Execution::send(self, &code, json!({}), Origin::Hidden);
         }
     }
@@ -172,8 +175,12 @@ async fn finish(
     }
 }
 
+fn turn_pages(is_on: &str) -> String {
+    r_call(include_str!("new_pages.R"), is_on)
+}
+
 /// The function is made in the base environment, where the user's own `paste` or `c` is not seen.
-fn r_call(function: &str, arguments: &str) -> String {
+pub(crate) fn r_call(function: &str, arguments: &str) -> String {
     format!("base::evalq({function}, base::baseenv())({arguments})")
 }
 
@@ -195,7 +202,7 @@ pub fn string_literal(text: &str) -> String {
     Value::from(text).to_string()
 }
 
-fn take_file(file: &Path) -> Option<String> {
+pub(crate) fn take_file(file: &Path) -> Option<String> {
     let mut options = std::fs::File::options();
     // A sandboxed kernel could leave a link or a pipe here.
     #[cfg(unix)]

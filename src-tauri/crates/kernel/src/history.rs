@@ -1,12 +1,12 @@
-//! What every front end has run in a kernel since we joined it, and its last plot.
+//! What every front end has run in a kernel since we joined it, and its last plot and display.
 
 use std::collections::VecDeque;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use session::{CodeError, HistoryEntry, Image, MAX_HISTORY_ENTRIES, RunEvent, Stream};
+use session::{CodeError, Display, HistoryEntry, Image, MAX_HISTORY_ENTRIES, NewestDisplay, RunEvent, Stream};
 use toolkit::HeadTail;
 use toolkit::screen::Screen;
-use toolkit::text::cut_middle;
+use toolkit::text::{cut_end, cut_middle};
 use toolkit::traceback::shorten;
 
 use crate::client::Origin;
@@ -20,6 +20,8 @@ pub(crate) struct History {
     finished: VecDeque<HistoryEntry>,
     running: Option<Running>,
     pub last_plot: Option<Image>,
+    pub last_plot_time: Option<SystemTime>,
+    pub newest_display: Option<NewestDisplay>,
 }
 
 struct Running {
@@ -35,9 +37,20 @@ impl History {
         self.finished.iter().skip(skipped).cloned().collect()
     }
 
+    pub fn note_display(&mut self, display: Display, has_newer_plot: bool) {
+        let newest = NewestDisplay { display, has_newer_plot, is_in_viewer: false };
+        self.newest_display = Some(newest);
+    }
+
     pub fn observe(&mut self, message: &Message, origin: Origin) {
-        if let Some(RunEvent::Plot { image, .. }) = &message.output {
-            self.last_plot = Some(image.clone());
+        match &message.output {
+            Some(RunEvent::Plot { image, .. }) => {
+                self.last_plot = Some(image.clone());
+                self.last_plot_time = Some(SystemTime::now());
+                self.newest_display.iter_mut().for_each(|newest| newest.has_newer_plot = true);
+            }
+            Some(RunEvent::Display { display }) => self.note_display(display.clone(), false),
+            _ => {}
         }
         if message.kind() == "execute_input" {
             return self.begin(message);
@@ -57,6 +70,10 @@ impl History {
             Some(RunEvent::Value { data }) => {
                 let texts = data.values().filter_map(|text| text.as_str());
                 texts.for_each(|text| running.screen.write(Stream::Stdout, text));
+            }
+            Some(RunEvent::Display { display }) => {
+                let text = display.text("text/plain").unwrap_or_default();
+                running.screen.write(Stream::Stdout, &format!("{}\n", cut_end(text, 200)));
             }
             Some(event) => running.screen.show(event),
             None if message.kind() == "error" => running.entry.error = Some(brief(message)),

@@ -8,8 +8,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::json;
 use session::{
-    CellRange, Notebook, Error, ErrorCode, Evaluation, HistoryEntry, Image, KernelSummary, Language, NativeTableSummary,
-    Result, RunEvent, RunOutcome, RunRequest, Runtime, Session, SessionInfo, SessionState, Source,
+    CellRange, Display, Error, ErrorCode, Evaluation, HistoryEntry, Image, KernelSummary, Language, NativeTableSummary, NewestDisplay, Notebook, Result, RunEvent, RunOutcome, RunRequest, Runtime, Session, SessionInfo, SessionState, Source,
     Variable,
 };
 use tokio::sync::mpsc;
@@ -22,6 +21,7 @@ use crate::execution::Execution;
 use crate::hidden::{Situation, stall_error};
 use crate::history::History;
 use crate::kernel::Kernel;
+use crate::viewer::Page;
 
 const EVENTS_IN_FLIGHT: usize = 16;
 
@@ -95,19 +95,37 @@ impl KernelSession {
         events: mpsc::Sender<RunEvent>,
     ) {
         let before = self.cached.lock().clone();
+        let mut has_displayed = false;
         // With nobody listening, the run still needs its prompts refused.
         let outcome = loop {
             match run.next_unattended(&cancel).await {
                 RunEvent::Finished { outcome } => break outcome,
-                event => drop(events.send(event).await),
+                event => {
+                    has_displayed |= matches!(event, RunEvent::Display { .. });
+                    let _ = events.send(event).await;
+                }
             }
         };
+        // In a notebook, Ark has sent each page itself.
+        for display in self.take_pages().await.into_iter().filter(|_| !has_displayed) {
+            let _ = events.send(RunEvent::Display { display }).await;
+        }
         drop(run);
         let outcome = match self.leave_own_debugger(&before).await {
             Some(error) => RunOutcome::Failed { error },
             None => outcome,
         };
         let _ = events.send(RunEvent::Finished { outcome }).await;
+    }
+
+    async fn take_pages(&self) -> Vec<Display> {
+        let pages = self.kernel.take_pages().await;
+        if let Some(Page { display, shown_at }) = pages.last() {
+            let mut history = self.history.lock();
+            let has_newer_plot = history.last_plot_time.is_some_and(|time| time > *shown_at);
+            history.note_display(display.clone(), has_newer_plot);
+        }
+        pages.into_iter().map(|page| page.display).collect()
     }
 
     /// Ark ends a request at `browser()` as if all were well, and would run the next code there.
@@ -176,6 +194,8 @@ impl Session for KernelSession {
         interrupt: CancellationToken,
     ) -> Result<mpsc::Receiver<RunEvent>> {
         self.kernel.ensure_alive()?;
+        // Those are the user's.
+        self.take_pages().await;
         self.kernel.prepare_for_interrupts();
         let (sender, events) = mpsc::channel(EVENTS_IN_FLIGHT);
         tokio::spawn(self.clone().relay(self.kernel.run(&request.code), interrupt, sender));
@@ -207,6 +227,14 @@ impl Session for KernelSession {
 
     async fn current_plot(&self) -> Result<Option<Image>> {
         Ok(self.history.lock().last_plot.clone())
+    }
+
+    async fn newest_display(&self) -> Result<Option<NewestDisplay>> {
+        // A run of ours collects its own pages.
+        if !self.kernel.client().now().ours {
+            self.take_pages().await;
+        }
+        Ok(self.history.lock().newest_display.clone())
     }
 }
 

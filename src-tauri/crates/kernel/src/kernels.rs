@@ -197,9 +197,13 @@ impl Kernels {
 
 async fn prepare(session: &KernelSession) -> Result<()> {
     // In a task, as a busy kernel gets to it only later, though before any code of ours.
-    let sparing = tokio::spawn(session.kernel.clone().spare_child_processes());
+    let kernel = session.kernel.clone();
+    let preparing = tokio::spawn(async move {
+        kernel.stand_in_for_viewer().await;
+        kernel.spare_child_processes().await;
+    });
     tokio::select! {
-        _ = sparing => {}
+        _ = preparing => {}
         () = session.kernel.client().until(|now| now.others) => {}
     }
     session.refresh_situation().await.map(drop)

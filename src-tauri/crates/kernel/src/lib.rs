@@ -20,6 +20,7 @@ mod kernels;
 mod message;
 mod saved_notebook;
 mod sockets;
+mod viewer;
 
 pub use client::{Observer, Origin};
 pub use connection::ConnectionFiles;

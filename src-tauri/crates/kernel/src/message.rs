@@ -3,7 +3,7 @@
 use jupyter_zmq_client::RawMessage;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use session::{CodeError, Image, RUN_HEAD_BYTES, RUN_TAIL_BYTES, RunEvent, Stream};
+use session::{CodeError, DISPLAY_BYTES, Display, Image, RUN_HEAD_BYTES, RUN_TAIL_BYTES, RunEvent, Stream};
 use toolkit::text::cut_middle;
 
 use crate::sockets::Channel;
@@ -122,8 +122,8 @@ fn parts(stream: Stream, mut text: &str) -> impl Iterator<Item = RunEvent> {
 }
 
 fn displayed(kind: &str, content: &Value) -> Vec<RunEvent> {
+    let display_id = content["transient"]["display_id"].as_str().map(str::to_owned);
     if let Some(image) = image_in(&content["data"]) {
-        let display_id = content["transient"]["display_id"].as_str().map(str::to_owned);
         let fits = image.data.len() <= MAX_IMAGE_BYTES;
         return vec![if fits {
             RunEvent::Plot { image, display_id }
@@ -131,8 +131,18 @@ fn displayed(kind: &str, content: &Value) -> Vec<RunEvent> {
             RunEvent::OutputLost
         }];
     }
-    // Only the text: Ark adds a placeholder as HTML whenever the last value is a data frame.
-    let Some(text) = content["data"]["text/plain"].as_str() else { return Vec::new() };
+    let text = content["data"]["text/plain"].as_str();
+    // Ark gives a placeholder as HTML whenever the last value is a data frame, printed or not.
+    let is_placeholder = kind == "execute_result" && text.is_none();
+    let formats = content["data"].as_object();
+    if let Some(data) = formats.filter(|data| !is_placeholder && Display::is_rich(data)) {
+        return vec![if toolkit::budget::size(data) <= DISPLAY_BYTES {
+            RunEvent::Display { display: Display { data: data.clone(), location: None, display_id } }
+        } else {
+            RunEvent::OutputLost
+        }];
+    }
+    let Some(text) = text else { return Vec::new() };
     if kind == "execute_result" {
         let text = cut_middle(text, 2 * RUN_TAIL_BYTES).into();
         return vec![RunEvent::Value { data: Map::from_iter([("text/plain".to_owned(), text)]) }];

@@ -9,8 +9,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use session::{
-    Command, Evaluation, Foreground, HistoryEntry, IdePart, Image, NativeTableSummary, RunEvent,
-    RunRequest, Runtime, Snapshot, ToolCall, Variable,
+    Command, Evaluation, Foreground, HistoryEntry, IdePart, Image, NativeTableSummary, NewestDisplay, RunEvent, RunRequest, Runtime, Snapshot, ToolCall, Variable,
 };
 use session::{CellAddress, CellEdit, CellRange, EditedCell, Notebook};
 use ts_rs::TS;
@@ -94,6 +93,11 @@ pub enum ToWindow {
     /// A notification.
     #[serde(rename = "run/interrupt")]
     Interrupt { run_id: String },
+    #[serde(rename = "session/display")]
+    Display { session_id: String },
+    /// Refused if the user keeps this file from all AI.
+    #[serde(rename = "ide/check_file")]
+    CheckFile { path: String },
     #[serde(rename = "ide/plot")]
     Plot {},
     #[serde(rename = "ide/context")]
@@ -127,6 +131,8 @@ pub struct WindowResults {
     pub runs_by_others: u64,
     #[ts(rename = "session/evaluate")]
     pub evaluate: Evaluation,
+    #[ts(rename = "session/display")]
+    pub display: Option<NewestDisplay>,
     #[ts(rename = "ide/plot")]
     pub plot: Option<Image>,
     /// For the agent to read, or null if nothing of that kind is open.

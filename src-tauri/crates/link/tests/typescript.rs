@@ -29,6 +29,7 @@ fn typescript() -> String {
         ("MAX_MESSAGE_BYTES", MAX_MESSAGE_BYTES),
         ("RUN_HEAD_BYTES", RUN_HEAD_BYTES),
         ("RUN_TAIL_BYTES", RUN_TAIL_BYTES),
+        ("DISPLAY_BYTES", DISPLAY_BYTES),
         ("RUN_PLOTS", RUN_PLOTS),
         ("RUN_PLOT_BYTES", RUN_PLOT_BYTES),
     ];

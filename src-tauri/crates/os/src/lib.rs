@@ -23,5 +23,5 @@ pub use line_file::LineFile;
 pub use logging::{init_logging, init_logging_if_asked};
 pub use shell::Shell;
 pub use sys::process::spawn_detached;
-pub use sys::{is_owned_by_us_or_the_system, socket};
+pub use sys::{is_owned_by_us_or_the_system, is_root, socket};
 pub use text::{Decoded, decode_text};

@@ -6,6 +6,7 @@ mod carrier;
 pub mod checkpoint;
 mod evaluate;
 mod inspect;
+pub mod pictures;
 mod program;
 pub mod tables;
 pub mod transfer;

@@ -3,6 +3,7 @@
 mod activity;
 mod app;
 mod command;
+mod display;
 mod error;
 mod ide;
 mod info;
@@ -19,6 +20,7 @@ mod tool;
 pub use activity::*;
 pub use app::*;
 pub use command::*;
+pub use display::*;
 pub use error::*;
 pub use ide::*;
 pub use info::*;

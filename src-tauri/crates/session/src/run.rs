@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use ts_rs::TS;
 
-use crate::Error;
+use crate::{Display, Error};
 
 /// How much of a run's text is kept from its start. Past it only the tail is kept.
 pub const RUN_HEAD_BYTES: usize = 8 << 20;
@@ -55,6 +55,10 @@ pub enum RunEvent {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
         display_id: Option<String>,
+    },
+    /// Rich output. It takes the place of its plain text.
+    Display {
+        display: Display,
     },
     /// The Plots pane shows another plot than before the run.
     PanePlot {

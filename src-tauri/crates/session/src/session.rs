@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
 use crate::notebook::{CellAddress, CellRange, Notebook, editing_needs_positron};
-use crate::{CodeError, Error, Image, Result, RunEvent, RunRequest, SessionInfo, only_in_positron};
+use crate::{CodeError, Error, Image, NewestDisplay, Result, RunEvent, RunRequest, SessionInfo, only_in_positron};
 
 /// How far back a search of the history looks, and so how much of it a kernel keeps.
 pub const MAX_HISTORY_ENTRIES: usize = 1000;
@@ -78,6 +78,16 @@ pub trait Session: Send + Sync {
 
     /// The plot selected in the Plots pane; for a kernel, the last one that it displayed.
     async fn current_plot(&self) -> Result<Option<Image>>;
+
+    /// Runs no code.
+    async fn newest_display(&self) -> Result<Option<NewestDisplay>> {
+        Err(Error::unsupported("This session does not tell what it displays."))
+    }
+
+    /// Refuses a file that the user keeps from all AI.
+    async fn refuse_if_excluded(&self, _path: &str) -> Result<()> {
+        Ok(())
+    }
 
     async fn ide_context(&self, _part: IdePart) -> Result<Value> {
         Err(only_in_positron())

@@ -3,6 +3,7 @@
 pub mod budget;
 mod call;
 mod dispatcher;
+pub mod displays;
 pub mod images;
 mod mcp;
 pub mod plots;

@@ -68,13 +68,18 @@ impl<S: Scrollback> Screen<S> {
             }
             RunEvent::Clear { wait: true } => self.clears_at_next_output = true,
             RunEvent::Clear { wait: false } => self.clear(),
-            RunEvent::Value { .. } | RunEvent::Plot { .. } => {
-                self.clear_if_due();
-                self.settle();
+            RunEvent::Value { .. } | RunEvent::Plot { .. } | RunEvent::Display { .. } => {
+                self.make_way();
             }
             RunEvent::Finished { .. } => self.finish(),
             _ => {}
         }
+    }
+
+    /// For output that is no text, and is the caller's to keep.
+    pub fn make_way(&mut self) {
+        self.clear_if_due();
+        self.settle();
     }
 
     pub fn write(&mut self, stream: Stream, mut text: &str) {

@@ -42,6 +42,7 @@ pub fn toolset() -> Toolset<SessionCall> {
         .changes_with::<tool::command::IdeCommand, _>()
         .reads::<notebook::ReadNotebook>()
         .changes_with::<notebook_edit::EditNotebook, _>()
+        .reads::<view::View>()
         .changes::<copy_objects::CopyObjects>()
         .unlisted()
 }

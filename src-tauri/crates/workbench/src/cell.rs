@@ -100,7 +100,11 @@ async fn run_code(shared: &Shared, kernel: &Kernel, code: &str) {
             },
         }
     };
+    let pages = kernel.take_pages().await;
     let mut output = shared.output.lock();
+    for page in pages {
+        output.show(RunEvent::Display { display: page.display });
+    }
     output.end_cell();
     match outcome {
         RunOutcome::Raised { error } => {

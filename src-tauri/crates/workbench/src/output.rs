@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use session::{Image, RunEvent, Stream};
 use toolkit::HeadTail;
+use toolkit::displays::{DisplayText, Displays};
 use toolkit::plots::Plots;
 use toolkit::screen::{Screen, Scrollback};
 use toolkit::text::{cut_marker, cut_middle, strip_ansi};
@@ -48,6 +49,8 @@ struct Unread {
     /// What the kernel's messages had lost to a cut before they came here.
     skipped_bytes: usize,
     plots: Plots,
+    /// Those that may yet be replaced, as a progress table is. They follow the text.
+    updated: Displays,
     /// Holds the text once it has outgrown a reply.
     file: Option<(PathBuf, File)>,
     folder: PathBuf,
@@ -77,8 +80,20 @@ impl Output {
                 data.values().filter_map(|text| text.as_str()).for_each(|text| self.line(text));
             }
             RunEvent::Plot { image, display_id } => drop(unread.plots.add(image, display_id, 0)),
+            RunEvent::Display { display } => match DisplayText::of(&display) {
+                Some(shown) if display.display_id.is_some() => {
+                    unread.updated.add(shown, display.display_id, 0);
+                }
+                Some(shown) => self.display(&shown),
+                None => {}
+            },
             _ => {}
         }
+    }
+
+    fn display(&mut self, DisplayText { kind, text }: &DisplayText) {
+        let lack = if text.is_empty() { ", with no text" } else { "" };
+        self.line(&format!("[{kind} output{lack}]\n{text}"));
     }
 
     /// The cell's `clear_output` wipes only what comes after this.
@@ -109,6 +124,9 @@ impl Output {
 
     /// A progress bar is in every reply until it is finished.
     pub fn take(&mut self) -> Reply {
+        for kept in std::mem::take(&mut self.screen.scrollback.updated).kept() {
+            self.display(&kept.shown);
+        }
         self.screen.settle();
         let Unread { ends, skipped_bytes, plots, file, .. } = self.screen.scrollback.take();
         let kept = match file {
@@ -143,7 +161,8 @@ impl Unread {
     fn new(folder: PathBuf, files_made: usize) -> Self {
         let ends = HeadTail::new(BYTES_AT_EACH_END, BYTES_AT_EACH_END);
         let (before_cell, plots) = (String::new(), Plots::new(MAX_PLOTS));
-        Self { ends, before_cell, skipped_bytes: 0, plots, file: None, folder, files_made }
+        let updated = Displays::default();
+        Self { ends, before_cell, skipped_bytes: 0, plots, updated, file: None, folder, files_made }
     }
 
     fn take(&mut self) -> Self {

@@ -122,6 +122,7 @@ impl Workers {
         let command = self.command(&interpreter, &files, folder)?;
         let kernel = Kernel::start(&interpreter, command.into(), files, self.observer()).await?;
         ask(&kernel, &preparation(language)).await?;
+        kernel.stand_in_for_viewer().await;
         kernel.prepare_for_interrupts();
         Ok(kernel)
     }

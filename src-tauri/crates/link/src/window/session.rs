@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use session::{
-    CellAddress,    Error, ErrorCode, Evaluation, HistoryEntry, IdePart, Image, NativeTableSummary, Result,
+    CellAddress, Error, ErrorCode, Evaluation, HistoryEntry, IdePart, Image, NativeTableSummary, NewestDisplay, Result,
     RunEvent, RunRequest, Session, SessionInfo, SessionState, Variable,
 };
 use tokio::sync::mpsc;
@@ -141,6 +141,14 @@ impl Session for WindowSession {
 
     async fn current_plot(&self) -> Result<Option<Image>> {
         self.read(ToWindow::Plot {}).await
+    }
+
+    async fn newest_display(&self) -> Result<Option<NewestDisplay>> {
+        self.read(ToWindow::Display { session_id: self.id() }).await
+    }
+
+    async fn refuse_if_excluded(&self, path: &str) -> Result<()> {
+        self.read(ToWindow::CheckFile { path: path.to_owned() }).await
     }
 
     async fn ide_context(&self, part: IdePart) -> Result<Value> {

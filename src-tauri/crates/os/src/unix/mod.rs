@@ -26,6 +26,10 @@ pub fn is_owned_by_us_or_the_system(path: &Path) -> bool {
     fs::symlink_metadata(path).is_ok_and(|entry| [0, this_account()].contains(&entry.uid()))
 }
 
+pub fn is_root() -> bool {
+    this_account() == 0
+}
+
 fn this_account() -> u32 {
     rustix::process::geteuid().as_raw()
 }

@@ -25,6 +25,10 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     created.or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) })
 }
 
+pub fn is_root() -> bool {
+    false
+}
+
 /// Not looked up: here each account has a temporary folder of its own.
 pub fn is_owned_by_us_or_the_system(_path: &Path) -> bool {
     true

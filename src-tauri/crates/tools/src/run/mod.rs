@@ -14,12 +14,13 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 use session::{
-    Changes, Error, ErrorCode, Image, OnTimeout, Result, Returns, RunEvent, RunOutcome,
+    Changes, Display, Error, ErrorCode, Image, OnTimeout, Result, Returns, RunEvent, RunOutcome,
     SessionInfo, Shapes, Source,
 };
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
+use toolkit::displays::DisplayText;
 use toolkit::text::strip_ansi;
 use toolkit::{Call, Recorder};
 
@@ -174,6 +175,22 @@ impl Run {
 
     pub fn fail(&self, error: Error) {
         self.take(RunEvent::Finished { outcome: RunOutcome::Failed { error } });
+    }
+
+    /// As [`Self::take`], for an event that may be rich output, whose text takes a while to find.
+    pub async fn receive(&self, event: RunEvent) {
+        let display = match event {
+            RunEvent::Display { display } => display,
+            // An older extension does not tell the two apart.
+            RunEvent::Value { data } if data.contains_key("text/plain") && Display::is_rich(&data) => {
+                Display { data, ..Display::default() }
+            }
+            event => return self.take(event),
+        };
+        let display_id = display.display_id.clone();
+        if let Some(shown) = DisplayText::read(display).await {
+            self.update(|state| state.transcript.add_display(shown, display_id));
+        }
     }
 
     pub fn take(&self, mut event: RunEvent) {

@@ -7,10 +7,11 @@ use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
 use session::{Changes, Error, ErrorCode, Image, Outcome, Returns, RunOutcome, Shapes, Source};
 use toolkit::budget::{fit, size};
+use toolkit::displays::DisplayText;
 use toolkit::text::cut_middle;
 use toolkit::{Answer, Note, images};
 
-use super::transcript::{PLOTS_PER_RESULT, STREAMS};
+use super::transcript::{DISPLAYS_PER_RESULT, PLOTS_PER_RESULT, STREAMS};
 use super::{Mode, Run, RunCell, State};
 
 /// Kept free while the text is fitted, for the plots' items.
@@ -19,6 +20,8 @@ const BYTES_PER_PLOT_ITEM: usize = 120;
 const STATE_CHANGES_BYTES: usize = 600;
 /// The start of a value that is too large shows its shape. More of it would tell no more.
 const PREVIEW_BYTES: usize = 500;
+/// A styled table of a thousand rows is for the user to scroll through.
+const DISPLAY_BYTES: usize = 4000;
 const QUEUED: &str = "The code has not started, most likely because the user's came first, and \
     may still run. Do not send it again; follow it with positron_output.";
 const RUNNING: &str = "The code is still running. Do not send it again: wait with \
@@ -90,6 +93,7 @@ struct Visible {
     stderr: String,
     result: Map<String, Value>,
     plots: Vec<PlotItem>,
+    displays: Option<Vec<DisplayText>>,
     foreground_changed: Option<bool>,
     changes: Option<Changes>,
     shapes: Option<BTreeMap<String, Shapes>>,
@@ -139,10 +143,13 @@ impl Run {
             let left_out = transcript.plot_count() - plots.len();
             let [stdout, stderr] = STREAMS.map(|stream| transcript.ends(stream, budget));
             let items = plots.len() + usize::from(state.pane_plot.is_some());
+            let earlier = transcript.displays().len().saturating_sub(DISPLAYS_PER_RESULT);
+            let displays = Vec::from_iter(transcript.displays().skip(earlier));
             let report = fit(budget.saturating_sub(items * BYTES_PER_PLOT_ITEM), |allowance| {
-                let is_cut = stdout.bytes().max(stderr.bytes()) > allowance;
+                let is_cut = stdout.bytes().max(stderr.bytes()) > allowance || earlier > 0;
                 let output = [stdout.cut(allowance), stderr.cut(allowance)];
                 let mut report = self.render(&state, output, is_cut, allowance);
+                report.show(&displays, allowance);
                 match &state.lost_contact {
                     // It is why the call returns before the run's end.
                     Some(why) if report.success => report.fail_with(why),
@@ -179,6 +186,7 @@ impl Run {
                 let has_more = page.next_offset < end;
                 let mut report =
                     self.render(&state, [page.stdout, page.stderr], has_more, allowance);
+                report.show(&page.displays, allowance);
                 if let Some(why) = &state.lost_contact {
                     Note::add(&mut report.note, &why.message);
                 }
@@ -238,6 +246,7 @@ impl Run {
                 stderr,
                 result: cutter.formats(if failure.is_none() { &state.value } else { &Value::Null }),
                 plots: Vec::new(),
+                displays: None,
                 foreground_changed: state.foreground_changed.then_some(true),
                 changes: changes.map(|changes| cutter.changes(changes, &mut note)),
                 shapes: ending
@@ -329,6 +338,19 @@ impl Run {
 }
 
 impl Report {
+    fn show(&mut self, displays: &[&DisplayText], allowance: usize) {
+        let Some((visible, last)) = self.visible.as_mut().zip(displays.last()) else { return };
+        let mut cutter = Cutter { allowance: allowance.min(DISPLAY_BYTES), has_cut: false };
+        let cut = |shown: &&DisplayText| DisplayText { text: cutter.text(&shown.text), ..**shown };
+        visible.displays = Some(displays.iter().map(cut).collect());
+        self.output_truncated |= cutter.has_cut;
+        if last.text.len() > cutter.allowance {
+            Note::add(&mut self.note, "positron_view gives more of the last display's text.");
+        } else if last.has_picture() {
+            Note::add(&mut self.note, "positron_view gives a picture of the last display.");
+        }
+    }
+
     fn fail_with(&mut self, Error { code, message }: &Error) {
         let (code, name, message) = (*code, code.to_string(), message.clone());
         self.error = Some(Failure { code, name, message, traceback: None });

@@ -1,6 +1,6 @@
 //! Everything that a run printed and drew, in order, to be read whole or page by page.
 //!
-//! An offset counts the bytes of text before it, and one for each plot. A line that is being
+//! An offset counts the bytes of text before it, and one for each plot and display. A line that is being
 //! redrawn has no offset yet: it follows the last page, and is read again with the next.
 
 use std::ops::Range;
@@ -8,6 +8,7 @@ use std::path::Path;
 
 use session::{Image, RUN_HEAD_BYTES, RUN_PLOTS, RUN_TAIL_BYTES, RunEvent, Stream};
 use toolkit::HeadTail;
+use toolkit::displays::{DisplayText, Displays};
 use toolkit::plots::Plots;
 use toolkit::screen::{Screen, Scrollback};
 use toolkit::text::cut_middle;
@@ -18,6 +19,7 @@ use super::spool::Spool;
 const BYTES_PER_WRITE: usize = 32 << 10;
 const MAX_PIECES: usize = 200_000;
 pub const PLOTS_PER_RESULT: usize = 4;
+pub const DISPLAYS_PER_RESULT: usize = 8;
 pub const STREAMS: [Stream; 2] = [Stream::Stdout, Stream::Stderr];
 
 pub struct Transcript(Screen<Log>);
@@ -28,6 +30,7 @@ struct Log {
     /// For each stream, once there is no more room. They are added when the run ends.
     tails: Option<[HeadTail; 2]>,
     plots: Plots,
+    displays: Displays,
     end_offset: usize,
     has_gap: bool,
 }
@@ -43,6 +46,7 @@ pub struct Page<'a> {
     pub stdout: String,
     pub stderr: String,
     pub plots: Vec<&'a Image>,
+    pub displays: Vec<&'a DisplayText>,
     pub next_offset: usize,
 }
 
@@ -72,6 +76,12 @@ impl Transcript {
         }
     }
 
+    pub fn add_display(&mut self, shown: DisplayText, display_id: Option<String>) {
+        self.0.make_way();
+        let log = &mut self.0.scrollback;
+        log.end_offset += usize::from(log.displays.add(shown, display_id, log.end_offset));
+    }
+
     /// Call it before reading a run that may still go on.
     pub fn settle(&mut self) {
         self.0.settle();
@@ -79,7 +89,7 @@ impl Transcript {
 
     /// Some output is gone for good.
     pub fn has_gap(&self) -> bool {
-        self.log().has_gap || self.log().plots.dropped() > 0
+        self.log().has_gap || self.log().plots.dropped() + self.log().displays.dropped() > 0
     }
 
     pub fn end_offset(&self) -> usize {
@@ -94,12 +104,16 @@ impl Transcript {
         self.log().plots.kept().iter().map(|plot| &plot.image)
     }
 
+    pub fn displays(&self) -> impl ExactSizeIterator<Item = &DisplayText> {
+        self.log().displays.kept().iter().map(|kept| &kept.shown)
+    }
+
     pub fn last_plot(&self) -> Option<&Image> {
         self.plots().next_back()
     }
 
     pub fn bytes_kept(&self) -> usize {
-        self.log().text.len() + self.log().plots.bytes()
+        self.log().text.len() + self.log().plots.bytes() + self.log().displays.bytes()
     }
 
     /// Up to `bytes` from each end of a stream.
@@ -112,11 +126,13 @@ impl Transcript {
         ends
     }
 
-    /// What follows `offset`, up to `bytes` of text and a few plots.
+    /// What follows `offset`, up to `bytes` of text and a few plots and displays.
     pub fn page(&self, offset: usize, bytes: usize) -> Page<'_> {
         let log = self.log();
         let plots = log.plots.kept().iter().filter(|plot| plot.offset >= offset);
         let mut end = plots.clone().nth(PLOTS_PER_RESULT).map_or(log.end_offset, |it| it.offset);
+        let displays = log.displays.kept().iter().filter(|kept| kept.offset >= offset);
+        end = displays.clone().nth(DISPLAYS_PER_RESULT).map_or(end, |it| it.offset.min(end));
         let (mut texts, mut room) = ([String::new(), String::new()], bytes);
         let first = log.pieces.partition_point(|piece| piece.end_offset() <= offset);
         for piece in &log.pieces[first..] {
@@ -138,8 +154,9 @@ impl Transcript {
             }
         }
         let plots = plots.take_while(|plot| plot.offset < end).map(|plot| &plot.image).collect();
+        let displays = displays.take_while(|it| it.offset < end).map(|it| &it.shown).collect();
         let [stdout, stderr] = texts;
-        Page { stdout, stderr, plots, next_offset: end }
+        Page { stdout, stderr, plots, displays, next_offset: end }
     }
 
     fn log(&self) -> &Log {
@@ -156,7 +173,8 @@ impl Piece {
 impl Log {
     fn new(folder: &Path, end_offset: usize) -> Self {
         let (text, plots) = (Spool::new(folder), Plots::new(RUN_PLOTS));
-        Self { text, pieces: Vec::new(), tails: None, plots, end_offset, has_gap: false }
+        let displays = Displays::default();
+        Self { text, pieces: Vec::new(), tails: None, plots, displays, end_offset, has_gap: false }
     }
 
     fn has_room(&self) -> bool {

@@ -92,7 +92,7 @@ async fn execute(
     };
     while let Some(event) = events.recv().await {
         let RunEvent::Finished { outcome } = event else {
-            run.take(event);
+            run.receive(event).await;
             continue;
         };
         run.take(RunEvent::Finished { outcome: outcome.clone() });

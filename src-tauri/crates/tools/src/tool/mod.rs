@@ -17,3 +17,4 @@ pub mod table_query;
 pub mod table_summary;
 pub mod undo;
 pub mod variables;
+pub mod view;
