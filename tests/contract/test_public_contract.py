@@ -56,6 +56,14 @@ def each_kind_of_result(live):
     yield "table_query", live.call("positron_table_query", name="df", limit=1)
     yield "output", live.call("positron_output", run_id=run_id)
     yield "plot", live.call("positron_plot")
+    page = live.execute(
+        r="htmltools::browsable(htmltools::p('a'))",
+        python="display({'text/html': '<p>a'}, raw=True)",
+    )
+    yield "execute", page
+    yield "plot", live.call("positron_plot")
+    live.type(r="svg('a.svg'); plot(1); dev.off()", python="plt.figure().savefig('a.svg')")
+    yield "view", live.call("positron_view", file="a.svg")
     yield "context", live.call("positron_context", include=["environment"])
     yield "help", live.call("positron_help", topic="abs")
     yield "interrupt", live.call("positron_interrupt", run_id=run_id)

@@ -1,6 +1,6 @@
 //! Tries every tool, and what we assume of Positron, in the user's own session.
 //!
-//! It makes one variable and removes it. It draws nothing, since a plot could land in a file that
+//! It makes one variable and removes it. It draws no plot, since that could land in a file that
 //! the user has open.
 
 mod notebook;
@@ -13,6 +13,8 @@ use super::{Answer, Check};
 
 const REPORT: &str = "Please report this, with the whole output of `positron-codex doctor --live`.";
 
+const PAGE_TEXT: &str = "A test page";
+
 /// The same steps in each language. `NAME` stands for the scratch variable.
 struct Code {
     raise: &'static str,
@@ -22,6 +24,8 @@ struct Code {
     create: &'static str,
     remove: &'static str,
     help_topic: &'static str,
+    /// Shows `PAGE_TEXT` as HTML.
+    page: &'static str,
 }
 
 const R: Code = Code {
@@ -31,6 +35,8 @@ const R: Code = Code {
     create: "NAME <- base::data.frame(x = base::c(1, 2, NA)); base::cat('NAME\\n')",
     remove: "base::suppressWarnings(base::rm('NAME', envir = base::globalenv()))",
     help_topic: "sum",
+    page: "base::local({ file <- base::tempfile(fileext = '.html'); \
+           base::writeLines('<p>A test page', file); base::getOption('viewer')(file) })",
 };
 
 /// Importing pandas would change the session, so the table needs it to be loaded already.
@@ -42,6 +48,7 @@ const PYTHON: Code = Code {
              ({'x': [1, 2, None]}); print('NAME')",
     remove: "globals().pop('NAME', None); None",
     help_topic: "len",
+    page: "__import__('IPython').display.display_html('<p>A test page', raw=True)",
 };
 
 pub async fn check(connected: Option<&(Client, Snapshot)>) -> Vec<Check> {
@@ -99,6 +106,7 @@ impl Trial<'_> {
         self.try_notebook_tools().await;
         self.evaluate().await;
         self.run_and_interrupt().await;
+        self.show_page().await;
         self.use_scratch_variable(snapshot.settings.checkpoint_memory_mb > 0).await;
     }
 
@@ -172,6 +180,21 @@ impl Trial<'_> {
             &ended,
             ended.body["run_id"] == *run_id,
         );
+    }
+
+    async fn show_page(&mut self) {
+        let answer = self.call_with("execute", self.code.page, json!({})).await;
+        let holds = answer.body["displays"][0]["text"] == PAGE_TEXT;
+        self.expect("displays", "HTML that a run shows comes as text.", &answer, holds);
+
+        let answer = self.call("view", json!({})).await;
+        if answer.body["text"] == PAGE_TEXT && !answer.has_image {
+            let fix = "Install Chrome, Edge or Chromium, or name one in POSITRON_CODEX_BROWSER.";
+            let detail = "HTML comes as text, but no browser gave a picture of it.";
+            return self.checks.push(Check::warning(&self.title("view"), detail, fix));
+        }
+        let by = if answer.body["source"] == "viewer" { "Positron's Viewer" } else { "A browser" };
+        self.expect("view", &format!("{by} gives a picture of it."), &answer, answer.has_image);
     }
 
     async fn use_scratch_variable(&mut self, undo_is_on: bool) {
