@@ -4,6 +4,7 @@ export const PROTOCOL_VERSION = 1;
 export const MAX_MESSAGE_BYTES = 33554432;
 export const RUN_HEAD_BYTES = 8388608;
 export const RUN_TAIL_BYTES = 1048576;
+export const DISPLAY_BYTES = 25165824;
 export const RUN_PLOTS = 500;
 export const RUN_PLOT_BYTES = 25165824;
 

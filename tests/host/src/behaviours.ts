@@ -3,6 +3,7 @@ export const SWITCHES = [
   "evaluate-times-out",
   "no-python-state",
   "static-r-plots",
+  "no-viewer-commands",
   "stale-prompt",
   "focus-leaves-variables-hidden",
   "nan-fails-evaluate",

@@ -66,6 +66,7 @@ export function colonCommands(ide: Ide, host: ExtensionHost): Record<string, Com
     foreground: (which) => ide.bringForward(which === "none" ? undefined : nth(ide, which)),
     close: () => ide.delete(foreground(ide)),
 
+    "hide-viewer": () => (ide.viewer.isHidden = true),
     "hide-variables": () => (ide.isVariablesViewHidden = true),
     "show-variables": () => (ide.isVariablesViewHidden = false),
     editor: (json) => (ide.editor = JSON.parse(json)),

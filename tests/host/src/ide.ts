@@ -9,6 +9,7 @@ import { Notebooks } from "./notebooks.ts";
 import { PlotsPane } from "./plots.ts";
 import { Runtime } from "./runtime.ts";
 import type { Recorder } from "./transcript.ts";
+import { Viewer } from "./viewer.ts";
 
 const FOREGROUND_DEBOUNCE_MS = 1000;
 
@@ -24,6 +25,7 @@ export class Ide {
   readonly plots = new PlotsPane();
   readonly commands = new AgentCommands(this);
   readonly notebooks = new Notebooks(this);
+  readonly viewer: Viewer;
   readonly settings = new Map<string, unknown>();
   readonly foregroundChanges = new Emitter<string | undefined>();
   readonly executions = new Emitter<object>();
@@ -38,12 +40,15 @@ export class Ide {
 
   constructor(options: IdeOptions) {
     this.options = options;
+    this.viewer = new Viewer(options.record);
+    if (!options.flipped.has("no-viewer-commands")) this.commands.add(...this.viewer.commands());
   }
 
   open(language: Language, mode: Launch["mode"]): Runtime {
     const { workspace, flipped, record } = this.options;
     const runtime = new Runtime({ language, mode, workspace }, flipped, record);
     const console = new Console(runtime, this.plots, record);
+    runtime.messages.event((message) => this.viewer.hear(runtime, message));
     this.consoles.push(console);
     this.bringForward(console);
     return runtime;
