@@ -4,8 +4,12 @@ export function cutMiddle(text: string, limit: number): string {
   const headEnd = characterStart(text, Math.ceil(limit / 2));
   const tailStart = characterStart(text, text.length - Math.floor(limit / 2));
   const count = countCharacters(text.slice(headEnd, tailStart));
-  // The app reads this marker, and writes the same.
-  return `${text.slice(0, headEnd)}\n[... ${count} characters left out ...]\n${text.slice(tailStart)}`;
+  return text.slice(0, headEnd) + cutMarker(count) + text.slice(tailStart);
+}
+
+/** The app reads this marker, and writes the same. */
+export function cutMarker(characters: number): string {
+  return `\n[... ${characters} characters left out ...]\n`;
 }
 
 /** `index`, or one less if it would split a surrogate pair. */

@@ -75,6 +75,9 @@ export class Window implements Peer, vscode.Disposable {
       sessions: this.sessions.all.map((session) => session.describe()),
       foreground_session_id: this.sessions.foregroundId ?? null,
       restarts: Object.fromEntries(this.sessions.all.map(({ id, restarts }) => [id, restarts])),
+      restarted_at: Object.fromEntries(
+        this.sessions.all.flatMap(({ id, restartedAt }) => (restartedAt ? [[id, restartedAt]] : [])),
+      ),
       activation_id: this.#activationId,
     };
   }
@@ -95,6 +98,7 @@ export class Window implements Peer, vscode.Disposable {
         inspect.tableSummary(positron, await find(session_id), access_key),
       "session/history": async ({ session_id, max_entries }) =>
         inspect.history(positron, await find(session_id), max_entries),
+      "session/running": async ({ session_id }) => inspect.running(positron, await find(session_id)),
       "session/runs_by_others": async ({ session_id }) => {
         if (positron.missing.includes("runtime.onDidExecuteCode")) {
           throw new Refusal("UNSUPPORTED", "This Positron does not tell who runs code. Update it.");

@@ -139,7 +139,7 @@ def test_r_previews_mean_what_the_class_says(live):
         "c(dose = 2.5, 7)": "dose = 2.5, 7",
         "c(123456789, 1 / 3)": "123456789 0.3333333",
         "list(a = 1, list('x'))": '[a = 1, ["x"]]',
-        "lm(mpg ~ wt, mtcars)": "<lm> lm(formula = mpg ~ wt, data = mtcars)",
+        "lm(mpg ~ wt, mtcars)": "<lm> lm(formula = mpg ~ wt, data = mtcars); n = 32",
         "Matrix::Matrix(0, 3, 2, sparse = TRUE)": "[3 rows x 2 columns] <dgCMatrix>",
     }
     live.type("; ".join(f"v{at} <- {code}" for at, code in enumerate(expected)))

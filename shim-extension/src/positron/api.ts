@@ -77,6 +77,12 @@ export interface RuntimeSession {
 
 export interface RuntimeMessage {
   type: string;
+  /** ISO 8601, by the kernel's clock. */
+  when?: string;
+  /** Of `input`, `stream` and `prompt`. */
+  code?: string;
+  text?: string;
+  prompt?: string;
   target_name?: string;
   /** The request that caused it. */
   parent_id?: string;

@@ -1,6 +1,6 @@
 // What Positron can tell about a session without running code.
 
-import type { HistoryEntry, NativeTableSummary, Variable } from "../protocol.ts";
+import type { HistoryEntry, NativeTableSummary, Running, Variable } from "../protocol.ts";
 import { Refusal } from "../refusal.ts";
 import { cutMiddle } from "../text.ts";
 import { within } from "../waiting.ts";
@@ -55,6 +55,12 @@ export async function history(
   }
 }
 
+/** What is running is as private as the history that it will be part of. */
+export async function running(positron: Positron, session: Session): Promise<Running> {
+  const history = positron.runtime.getConsoleHistory(session.id, 1);
+  return session.overheard.describe(await history.then(() => false, failures.isHistoryDisabled));
+}
+
 /** `UNSUPPORTED` sends the app to a probe, which needs no pane and explains a bad name better. */
 async function askKernel<T>(session: Session, ask: () => Thenable<T>): Promise<T> {
   await session.requireIdle();
@@ -88,17 +94,14 @@ function toVariable(found: Partial<Variable>): Variable {
   };
 }
 
-/** Keeps the answer within a link message. The newest entries get the room first. */
+/**
+ * Keeps the answer within a link message. The newest entries get the room first, and code has
+ * room of its own, so that no output crowds it out.
+ */
 function fitHistory(entries: HistoryEntry[]): HistoryEntry[] {
-  let room = MAX_HISTORY_CHARACTERS;
-  const fit = (text: string | undefined) => {
-    const limit = Math.max(MIN_TEXT_CHARACTERS, Math.min(MAX_TEXT_CHARACTERS, room));
-    const kept = cutMiddle(text ?? "", limit);
-    room -= kept.length;
-    return kept;
-  };
+  const [fitCode, fit] = [sharingRoom(MAX_HISTORY_CHARACTERS), sharingRoom(MAX_TEXT_CHARACTERS)];
   const fitEntry = ({ input, output, when, error }: HistoryEntry): HistoryEntry => ({
-    input: fit(input),
+    input: fitCode(input),
     output: fit(output),
     when: toCount(when),
     error: error && {
@@ -108,6 +111,15 @@ function fitHistory(entries: HistoryEntry[]): HistoryEntry[] {
     },
   });
   return entries.toReversed().map(fitEntry).reverse();
+}
+
+function sharingRoom(longest: number): (text: string | undefined) => string {
+  let room = MAX_HISTORY_CHARACTERS;
+  return (text) => {
+    const kept = cutMiddle(text ?? "", Math.max(MIN_TEXT_CHARACTERS, Math.min(longest, room)));
+    room -= kept.length;
+    return kept;
+  };
 }
 
 function toCount(value: number | undefined): number {

@@ -6,11 +6,11 @@ import { within } from "../waiting.ts";
 import type { RuntimeMessage, RuntimeSession } from "./api.ts";
 import { sessionBusy, sessionEnded } from "./failures.ts";
 import { RichOutput } from "./rich.ts";
+import { DEBUGGER_PROMPT, Overheard } from "./running.ts";
 
 /** A kernel goes idle just after its last reply, and Positron's own panes make it busy briefly. */
 export const IDLE_WAIT_MS = 750;
 
-const DEBUGGER_PROMPT = /^\s*(Browse\[\d+\]>|\(Pdb\+*\)|ipdb>)/;
 const RUNNABLE: SessionState[] = ["ready", "idle", "unknown"];
 const UP: SessionState[] = ["ready", "idle", "busy", "interrupting", "offline"];
 const ENDED: SessionState[] = ["exiting", "exited"];
@@ -26,6 +26,8 @@ export class Session implements vscode.Disposable {
   runsByOthers = 0;
   /** The app counts them too, but only while it is linked. */
   restarts = 0;
+  restartedAt: number | undefined;
+  overheard = new Overheard();
 
   readonly #stateChanged = new vscode.EventEmitter<void>();
   readonly #plotted = new vscode.EventEmitter<string | undefined>();
@@ -52,6 +54,10 @@ export class Session implements vscode.Disposable {
       this.onDidPlot(() => this.rich.notePlot()),
       source.onDidChangeRuntimeState?.((state) => this.#enter(state)),
       source.onDidReceiveRuntimeMessage?.((message) => this.#overhear(message)),
+      source.onDidReceiveRuntimeMessage?.((message) => {
+        if (message.type === "input") this.overheard = new Overheard(message.code);
+        else if (!this.isRunnable || this.state === "unknown") this.overheard.hear(message);
+      }),
     ];
   }
 
@@ -177,7 +183,11 @@ export class Session implements vscode.Disposable {
 
   #enter(state: SessionState): void {
     this.#lastState = state;
-    if (this.#isUp && this.hasLostState) this.restarts += 1;
+    if (this.#isUp && this.hasLostState) {
+      this.restarts += 1;
+      this.restartedAt = Date.now();
+    }
+    if (this.isRunnable || this.hasLostState) this.overheard = new Overheard();
     this.#isUp = UP.includes(state);
     if (this.isRunnable || this.hasLostState) this.isRunningCode = false;
     if (this.hasLostState) this.#announcedPrompt = undefined;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jupyter_protocol::JupyterMessage;
 use serde_json::{Value, json};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
 use crate::message::Message;
@@ -64,6 +64,7 @@ enum Command {
     Send { channel: Channel, message: JupyterMessage },
     Interrupt { request_id: String, message: JupyterMessage },
     Barrier { request_id: String },
+    Control { message: JupyterMessage, reply: oneshot::Sender<Value> },
 }
 
 /// Interrupts the kernel where a message cannot. False if it does not apply.
@@ -87,6 +88,7 @@ impl Client {
             interrupter,
             unanswered_interrupt: None,
             listeners,
+            control_replies: HashMap::new(),
             unfinished,
             now,
             publisher,
@@ -102,6 +104,13 @@ impl Client {
         let (sender, messages) = mpsc::channel(MESSAGES_IN_FLIGHT);
         self.command(Command::Request { message, origin, messages: sender });
         Request { id, messages }
+    }
+
+    /// Gives the reply's content. The shell is not involved, so this makes nothing busy.
+    pub fn ask_control(&self, kind: &str, content: Value) -> oneshot::Receiver<Value> {
+        let (reply, answer) = oneshot::channel();
+        self.command(Command::Control { message: outgoing(kind, content), reply });
+        answer
     }
 
     pub fn send(&self, channel: Channel, message: JupyterMessage) {
@@ -141,6 +150,7 @@ struct Pump {
     /// The request that it was for. A stalled ipykernel would get several at once, and can die of it.
     unanswered_interrupt: Option<String>,
     listeners: HashMap<String, (Origin, mpsc::Sender<Message>)>,
+    control_replies: HashMap<String, oneshot::Sender<Value>>,
     unfinished: HashMap<String, Origin>,
     now: KernelState,
     publisher: watch::Sender<KernelState>,
@@ -183,6 +193,11 @@ impl Pump {
                 let message = outgoing("kernel_info_request", json!({}));
                 self.request(message, Origin::Hidden, messages.clone()).await
             }
+            Command::Control { message, reply } => {
+                self.control_replies.retain(|_, reply| !reply.is_closed());
+                self.control_replies.insert(message.header.msg_id.clone(), reply);
+                self.sockets.send(Channel::Control, message).await
+            }
             Command::Send { channel, message } => self.sockets.send(channel, message).await,
             Command::Interrupt { request_id, message } => {
                 if !self.unfinished.contains_key(&request_id)
@@ -212,6 +227,11 @@ impl Pump {
     }
 
     async fn deliver(&mut self, message: Message) {
+        if message.channel == Channel::Control
+            && let Some(reply) = self.control_replies.remove(&message.parent.msg_id)
+        {
+            return drop(reply.send(message.content));
+        }
         let listener = self.listeners.get(&message.parent.msg_id);
         let listener = listener.filter(|(_, listener)| !listener.is_closed()).cloned();
         let origin = listener.as_ref().map_or(Origin::Other, |(origin, _)| *origin);

@@ -18,6 +18,7 @@ const LARGEST_ANSWER: u64 = 64 << 20;
 const STALL_LIMIT: Duration = Duration::from_secs(10);
 /// How long interrupted code may take to stop before we stop waiting for it.
 const STOP_LIMIT: Duration = Duration::from_secs(5);
+const NO_VALUE: &str = "The code jumped to the top level without a value.";
 /// Ark does not tell us the prompt of R's debugger.
 pub const BROWSER_PROMPT: &str = "Browse[1]> ";
 
@@ -38,8 +39,17 @@ impl Kernel {
         if self.situation().await?.at_debugger_prompt {
             return Err(self.leave_debugger().await);
         }
-        let message = "The code jumped to the top level without a value.".to_owned();
-        Ok(Evaluation::Raised { message })
+        Ok(Evaluation::Raised { message: NO_VALUE.to_owned() })
+    }
+
+    /// At the prompt of R's debugger, which is the user's and so is never quit.
+    pub(crate) async fn evaluate_in_debugger(
+        &self,
+        code: &str,
+        cancel: &CancellationToken,
+    ) -> Result<Evaluation> {
+        let evaluation = self.ask(code, cancel).await?;
+        Ok(evaluation.unwrap_or_else(|| Evaluation::Raised { message: NO_VALUE.to_owned() }))
     }
 
     pub async fn situation(&self) -> Result<Situation> {

@@ -1,9 +1,8 @@
 //! What every front end has run in a kernel since we joined it, and its last plot and display.
 
 use std::collections::VecDeque;
-use std::time::{SystemTime, UNIX_EPOCH};
 
-use session::{CodeError, Display, HistoryEntry, Image, MAX_HISTORY_ENTRIES, NewestDisplay, RunEvent, Stream};
+use session::{CodeError, Display, HistoryEntry, Image, MAX_HISTORY_ENTRIES, NewestDisplay, RunEvent, Stream, milliseconds_now};
 use toolkit::HeadTail;
 use toolkit::screen::Screen;
 use toolkit::text::{cut_end, cut_middle};
@@ -14,10 +13,13 @@ use crate::message::Message;
 
 const MAX_TEXT_BYTES: usize = 16 << 10;
 const MAX_NAME_BYTES: usize = 1 << 10;
+/// Code is kept whole, so it is bounded in all.
+const MAX_CODE_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
 pub(crate) struct History {
     finished: VecDeque<HistoryEntry>,
+    code_bytes: usize,
     running: Option<Running>,
     pub last_plot: Option<Image>,
     pub last_plot_time: Option<SystemTime>,
@@ -40,6 +42,20 @@ impl History {
     pub fn note_display(&mut self, display: Display, has_newer_plot: bool) {
         let newest = NewestDisplay { display, has_newer_plot, is_in_viewer: false };
         self.newest_display = Some(newest);
+    }
+
+    pub fn running(&mut self) -> session::Running {
+        let Some(Running { entry, screen, .. }) = &mut self.running else {
+            return session::Running::default();
+        };
+        screen.settle();
+        let live = [Stream::Stdout, Stream::Stderr].map(|stream| screen.live(stream));
+        session::Running {
+            code: Some(entry.input.clone()),
+            when: Some(entry.when),
+            output: Some(format!("{}{}", screen.scrollback, live.concat())),
+            ..session::Running::default()
+        }
     }
 
     pub fn observe(&mut self, message: &Message, origin: Origin) {
@@ -84,11 +100,10 @@ impl History {
 
     fn begin(&mut self, message: &Message) {
         self.finish();
-        let when = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let entry = HistoryEntry {
-            input: cut_middle(message.text("code"), MAX_TEXT_BYTES).into(),
+            input: message.text("code").to_owned(),
             output: String::new(),
-            when: when.as_millis() as u64,
+            when: milliseconds_now(),
             error: None,
         };
         let screen = Screen::new(HeadTail::new(MAX_TEXT_BYTES / 2, MAX_TEXT_BYTES / 2));
@@ -98,8 +113,11 @@ impl History {
 
     fn finish(&mut self) {
         let Some(Running { entry, mut screen, .. }) = self.running.take() else { return };
-        if self.finished.len() == MAX_HISTORY_ENTRIES {
-            self.finished.pop_front();
+        self.code_bytes += entry.input.len();
+        while (self.finished.len() == MAX_HISTORY_ENTRIES || self.code_bytes > MAX_CODE_BYTES)
+            && let Some(oldest) = self.finished.pop_front()
+        {
+            self.code_bytes -= oldest.input.len();
         }
         screen.finish();
         self.finished.push_back(HistoryEntry { output: screen.scrollback.to_string(), ..entry });

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::json;
 use session::{
-    CellRange, Display, Error, ErrorCode, Evaluation, HistoryEntry, Image, KernelSummary, Language, NativeTableSummary, NewestDisplay, Notebook, Result, RunEvent, RunOutcome, RunRequest, Runtime, Session, SessionInfo, SessionState, Source,
+    CellRange, Display, Error, ErrorCode, Evaluation, HistoryEntry, Image, KernelSummary, Language, NativeTableSummary, NewestDisplay, Notebook, Result, RunEvent, RunOutcome, RunRequest, Running, Runtime, Session, SessionInfo, SessionState, Source,
     Variable,
 };
 use tokio::sync::mpsc;
@@ -32,6 +32,7 @@ pub(crate) struct KernelSession {
     facts: Arc<KernelSummary>,
     history: Arc<Mutex<History>>,
     cached: Arc<Mutex<CachedSituation>>,
+    is_beside_debugger: bool,
 }
 
 #[derive(Clone, Default)]
@@ -50,7 +51,7 @@ impl Kernel {
 
 impl KernelSession {
     pub fn new(kernel: Kernel, facts: KernelSummary, history: Arc<Mutex<History>>) -> Self {
-        Self { kernel, facts: Arc::new(facts), history, cached: Arc::default() }
+        Self { kernel, facts: Arc::new(facts), history, cached: Arc::default(), is_beside_debugger: false }
     }
 
     /// For people, who need not see the session flicker with each hidden request.
@@ -185,7 +186,13 @@ impl Session for KernelSession {
     }
 
     async fn evaluate(&self, code: &str, cancel: &CancellationToken) -> Result<Evaluation> {
-        self.kernel.evaluate(code, cancel).await
+        if self.is_beside_debugger {
+            self.kernel.evaluate_beside_debugger(code).await
+        } else if self.info().runtime.at_debugger_prompt {
+            self.kernel.evaluate_in_debugger(code, cancel).await
+        } else {
+            self.kernel.evaluate(code, cancel).await
+        }
     }
 
     async fn execute(
@@ -204,6 +211,22 @@ impl Session for KernelSession {
 
     async fn history(&self, max_entries: usize) -> Result<Vec<HistoryEntry>> {
         Ok(self.history.lock().newest(max_entries))
+    }
+
+    async fn running(&self) -> Result<Running> {
+        let mut running = self.history.lock().running();
+        // A prompt goes only to the front end that ran the code. Asking makes the status of some
+        // front ends blink, so we ask only once a debugger has shown itself.
+        if self.kernel.language() == Language::Python
+            && running.output.as_deref().and_then(toolkit::traceback::pdb_frame).is_some()
+        {
+            running.at_debugger_prompt = self.kernel.is_at_python_debugger().await;
+        }
+        Ok(running)
+    }
+
+    fn beside_debugger(&self) -> Option<Box<dyn Session>> {
+        Some(Box::new(Self { is_beside_debugger: true, ..self.clone() }))
     }
 
     async fn runs_by_others(&self) -> Result<u64> {

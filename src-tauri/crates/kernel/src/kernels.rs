@@ -200,7 +200,7 @@ async fn prepare(session: &KernelSession) -> Result<()> {
     let kernel = session.kernel.clone();
     let preparing = tokio::spawn(async move {
         kernel.stand_in_for_viewer().await;
-        kernel.spare_child_processes().await;
+        tokio::join!(kernel.clone().spare_child_processes(), kernel.prepare_for_debugger())
     });
     tokio::select! {
         _ = preparing => {}

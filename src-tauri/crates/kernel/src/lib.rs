@@ -5,6 +5,7 @@
 mod ark;
 mod client;
 mod connection;
+mod debugger;
 mod execution;
 mod gaps;
 mod hidden;

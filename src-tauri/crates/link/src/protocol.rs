@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use session::{
-    Command, Evaluation, Foreground, HistoryEntry, IdePart, Image, NativeTableSummary, NewestDisplay, RunEvent, RunRequest, Runtime, Snapshot, ToolCall, Variable,
+    Command, Evaluation, Foreground, HistoryEntry, IdePart, Image, NativeTableSummary, NewestDisplay, RunEvent, RunRequest, Running, Runtime, Snapshot, ToolCall, Variable,
 };
 use session::{CellAddress, CellEdit, CellRange, EditedCell, Notebook};
 use ts_rs::TS;
@@ -73,6 +73,8 @@ pub enum ToWindow {
     TableSummary { session_id: String, access_key: String },
     #[serde(rename = "session/history")]
     History { session_id: String, max_entries: usize },
+    #[serde(rename = "session/running")]
+    Running { session_id: String },
     /// See [`session::Session::runs_by_others`].
     #[serde(rename = "session/runs_by_others")]
     RunsByOthers { session_id: String },
@@ -127,6 +129,8 @@ pub struct WindowResults {
     pub table_summary: NativeTableSummary,
     #[ts(rename = "session/history")]
     pub history: Vec<HistoryEntry>,
+    #[ts(rename = "session/running")]
+    pub running: Running,
     #[ts(rename = "session/runs_by_others")]
     pub runs_by_others: u64,
     #[ts(rename = "session/evaluate")]
@@ -174,6 +178,9 @@ pub struct WindowReport {
     /// By session id: how many restarts this run of the extension has seen, linked or not.
     #[serde(default)]
     pub restarts: BTreeMap<String, u64>,
+    /// By session id: when the last of them was, in milliseconds since the epoch.
+    #[serde(default)]
+    pub restarted_at: BTreeMap<String, u64>,
     /// Different after each reload of the extension.
     #[serde(default)]
     pub activation_id: String,

@@ -8,7 +8,7 @@ use serde_json::Value;
 use session::{Error, ErrorCode, Evaluation, Language, Result, Session, did_you_mean};
 use tokio_util::sync::CancellationToken;
 
-use crate::program::{Program, ascii_json, call_store, create_store};
+use crate::program::{Program, ascii_json, call_store, create_store, past_r_debugger};
 
 /// How long interrupted code has to stop before we answer without it.
 const INTERRUPT_GRACE: Duration = Duration::from_secs(5);
@@ -100,7 +100,7 @@ impl Trip<'_> {
             return Err(interrupted("The call was stopped before anything ran."));
         }
         let generation = self.session.info().generation;
-        let text = match self.session.evaluate(code, self.cancel).await? {
+        let text = match self.evaluate(code, self.cancel).await? {
             Evaluation::Value { text } if text.is_empty() => return Ok(None),
             Evaluation::Value { text } => text,
             Evaluation::Raised { message } if !self.cancel.is_cancelled() => {
@@ -109,6 +109,13 @@ impl Trip<'_> {
             Evaluation::Raised { .. } | Evaluation::Abandoned => self.collect(generation).await?,
         };
         serde_json::from_str(&text).map(Some).map_err(unreadable)
+    }
+
+    async fn evaluate(&self, code: &str, cancel: &CancellationToken) -> Result<Evaluation> {
+        if self.language == Language::R && self.session.info().runtime.at_debugger_prompt {
+            return self.session.evaluate(&past_r_debugger(code), cancel).await;
+        }
+        self.session.evaluate(code, cancel).await
     }
 
     /// Fetches the answer that the store parked, once the code has ended.
@@ -143,7 +150,7 @@ impl Trip<'_> {
                 ));
             }
             if info.runtime.state.is_runnable() {
-                match self.session.evaluate(&code, &CancellationToken::new()).await {
+                match self.evaluate(&code, &CancellationToken::new()).await {
                     Ok(Evaluation::Value { text }) => return Ok(text),
                     Ok(Evaluation::Raised { .. }) if !self.cancel.is_cancelled() => {
                         return Ok(String::new());

@@ -39,6 +39,9 @@ const SNAPSHOT: Program =
 
 const KEPT: Program = Program::new("kept", "", include_str!("python/kept.py"), &[&SNAPSHOT]);
 
+pub(crate) const LAST_ERROR: Program =
+    Program::new("last_error", "", include_str!("python/last_error.py"), &[]);
+
 const CHECKPOINT: Program = Program::new(
     "checkpoint",
     concat!(
@@ -54,7 +57,7 @@ const CHECKPOINT: Program = Program::new(
         include_str!("r/checkpoint.R"),
     ),
     include_str!("python/checkpoint.py"),
-    &[&BINDINGS, &KEPT, &SESSION_STATE],
+    &[&BINDINGS, &KEPT, &SESSION_STATE, &LAST_ERROR],
 );
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

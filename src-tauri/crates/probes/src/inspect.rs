@@ -15,7 +15,7 @@ const REPRS: Program = Program::new("reprs", "", include_str!("python/reprs.py")
 const CHILDREN: Program =
     Program::new("children", "", include_str!("python/children.py"), &[&REPRS]);
 
-const PREVIEWS: Program = Program::new(
+pub(crate) const PREVIEWS: Program = Program::new(
     "previews",
     include_str!("r/previews.R"),
     include_str!("python/previews.py"),
@@ -32,11 +32,14 @@ pub(crate) const VARIABLES: Program = Program::new(
 const SOURCE_HELP: Program =
     Program::new("source_help", "", include_str!("python/source_help.py"), &[]);
 
+const MEMBERS: Program =
+    Program::new("members", "", include_str!("python/members.py"), &[&BINDINGS]);
+
 const HELP: Program = Program::new(
     "help",
     include_str!("r/help.R"),
     include_str!("python/help.py"),
-    &[&BINDINGS, &VALUES, &SOURCE_HELP],
+    &[&BINDINGS, &VALUES, &MEMBERS, &SOURCE_HELP],
 );
 
 const CONTEXT: Program =

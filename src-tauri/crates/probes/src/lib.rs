@@ -8,6 +8,7 @@ mod evaluate;
 mod inspect;
 pub mod pictures;
 mod program;
+pub mod stack;
 pub mod tables;
 pub mod transfer;
 

@@ -1,6 +1,6 @@
 //! The one trait that both backends implement. It mirrors what Positron's API offers.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -60,6 +60,22 @@ pub trait Session: Send + Sync {
 
     /// The newest finished entries, oldest first.
     async fn history(&self, max_entries: usize) -> Result<Vec<HistoryEntry>>;
+
+    /// When the interpreter last went down, in milliseconds since the epoch, if we saw it.
+    fn restarted_at(&self) -> Option<u64> {
+        None
+    }
+
+    /// What the console is busy with, from what has been overheard. Runs no code of anyone's.
+    async fn running(&self) -> Result<Running> {
+        Err(Error::unsupported("This session does not tell what it is running."))
+    }
+
+    /// For Python, which is busy while its debugger waits: the same session, whose `evaluate`
+    /// runs in another thread, and only while the debugger waits.
+    fn beside_debugger(&self) -> Option<Box<dyn Session>> {
+        None
+    }
 
     /// A fresh count of the runs that anyone but us has started. Only a change in it has a meaning.
     async fn runs_by_others(&self) -> Result<u64> {
@@ -145,6 +161,29 @@ pub struct HistoryEntry {
     pub when: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<CodeError>,
+}
+
+/// A field is absent if its message was not heard, or the user keeps the console private.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+#[ts(optional_fields)]
+pub struct Running {
+    pub code: Option<String>,
+    /// When the code began, in milliseconds since the epoch.
+    pub when: Option<u64>,
+    /// The end of what it has printed.
+    pub output: Option<String>,
+    /// The last thing that it did was to ask for input with this.
+    pub prompt: Option<String>,
+    /// That prompt is a debugger's.
+    pub at_debugger_prompt: bool,
+    /// Positron's `console.historyApiEnabled` is off.
+    pub is_withheld: bool,
+}
+
+/// Since the epoch, as a console's history counts.
+pub fn milliseconds_now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -23,6 +23,7 @@ pub struct Call {
     pub deadline: Instant,
     /// Added to the result, even if that is a refusal.
     pub(crate) origin: OnceLock<Map<String, Value>>,
+    pub(crate) beside_error: OnceLock<Map<String, Value>>,
     pub(crate) is_detached: AtomicBool,
     pub(crate) vouched: Mutex<Vec<Error>>,
 }

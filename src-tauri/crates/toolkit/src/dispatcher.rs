@@ -81,6 +81,7 @@ impl<C: Context> Inner<C> {
             client_gone: gone,
             deadline: Instant::now() + LONGEST_CALL,
             origin: Default::default(),
+            beside_error: Default::default(),
             is_detached: false.into(),
             vouched: Default::default(),
         });
@@ -109,7 +110,8 @@ impl<C: Context> Inner<C> {
         let context = C::new(self.state.clone(), call.clone(), typed(&arguments)?);
         let (supervisor, listing) = (&*self.supervisor, &*self.listing);
         let access = AccessCheck { supervisor, listing, call, tool: handler.name };
-        (handler.run)(&context, &arguments, access).await
+        let answer = (handler.run)(&context, &arguments, access).await;
+        answer.inspect_err(|error| drop(call.beside_error.set(context.beside(error))))
     }
 }
 
@@ -121,7 +123,10 @@ fn deliver(call: &Call, safe: SafeFields, mut answer: Result<Answer<Value>>) -> 
     let Answer { mut body, images, outcome, asked_for, named_values } =
         answer.unwrap_or_else(|Error { code, message }| {
             let refusal = |allowance| Error::new(code, cut_middle(&message, allowance)).refusal();
-            let body = budget::fit(call.budget(), refusal);
+            let mut body = budget::fit(call.budget(), refusal);
+            for (name, field) in call.beside_error.get().into_iter().flatten() {
+                body[name] = field.clone();
+            }
             Answer { outcome: Some(Outcome::Failed(code)), ..body.into() }
         });
     if call.settings.mask_secrets {

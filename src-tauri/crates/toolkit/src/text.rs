@@ -30,6 +30,17 @@ pub fn cut_end(text: &str, keep: usize) -> String {
     }
 }
 
+/// Keeps the last `keep` bytes, in whole lines if there are several, and says how much is left out.
+pub fn cut_start(text: &str, keep: usize) -> Cow<'_, str> {
+    if text.len() <= keep {
+        return text.into();
+    }
+    let end = end_of(text, keep);
+    let end = end.split_once('\n').filter(|(_, rest)| !rest.is_empty()).map_or(end, |it| it.1);
+    let marker = cut_marker(characters(text).saturating_sub(characters(end)));
+    format!("{}{end}", marker.trim_start()).into()
+}
+
 pub fn cut_marker(characters: u64) -> String {
     format!("\n{BEFORE_COUNT}{characters}{AFTER_COUNT}\n")
 }

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use session::{Image, Outcome, Result, Subject};
+use serde_json::{Map, Value};
+use session::{Error, Image, Outcome, Result, Subject};
 
 use crate::{Call, NamedValue, SafeFields};
 
@@ -75,6 +76,11 @@ pub trait Context: Deref<Target = Call> + Send + Sync + 'static {
     type Arguments: DeserializeOwned + JsonSchema;
 
     fn new(state: Self::State, call: Arc<Call>, arguments: Self::Arguments) -> Self;
+
+    /// Fields that go beside this error in the refusal.
+    fn beside(&self, _error: &Error) -> Map<String, Value> {
+        Map::new()
+    }
 }
 
 pub struct Answer<T> {

@@ -35,6 +35,54 @@ pub fn shorten(traceback: &[String]) -> String {
     lines.join("\n")
 }
 
+/// A frame as printed text tells of it.
+#[derive(Debug, Default, PartialEq)]
+pub struct PrintedFrame {
+    /// From 1, outermost first.
+    pub number: usize,
+    pub call: String,
+    /// The file and the line that it was running.
+    pub place: Option<(String, u64)>,
+    pub code: Option<String>,
+}
+
+/// The frames of one of Ark's tracebacks that [`shorten`] keeps.
+pub fn r_frames(traceback: &[String]) -> Vec<PrintedFrame> {
+    let mut frames: Vec<PrintedFrame> = Vec::new();
+    for line in shorten(traceback).lines() {
+        if let Some(found) = regex!(r"^ *(\d+)[.:] [ │├└─]*(?:global )?(.*)").captures(line) {
+            let (number, call) = (found[1].parse().unwrap_or_default(), found[2].to_owned());
+            frames.push(PrintedFrame { number, call, ..PrintedFrame::default() });
+        } else if let Some(frame) = frames.last_mut().filter(|_| line.starts_with(' ')) {
+            frame.call = format!("{} {}", frame.call, line.trim());
+        }
+    }
+    // R names the place where a call was made, which is in the frame before it.
+    for at in 0..frames.len() {
+        let call = frames[at].call.clone();
+        let Some(found) = regex!(r"^(.*[)\]]) at (.+?):(\d+):\d+$").captures(&call) else { continue };
+        frames[at].call = found[1].to_owned();
+        if at > 0 && frames[at - 1].number + 1 == frames[at].number {
+            frames[at - 1].place = found[3].parse().ok().map(|line| (found[2].to_owned(), line));
+        }
+    }
+    frames
+}
+
+/// Where Python's debugger last said that it is.
+pub fn pdb_frame(output: &str) -> Option<PrintedFrame> {
+    let output = strip_ansi(output);
+    let found = regex!(r"(?m)^> (.+)\((\d+)\)(\S+?\(\))").captures_iter(&output).last()?;
+    let listing = &output[found.get(0)?.end()..];
+    let code = regex!(r"(?m)^-+> *(?:\d+ )?(.*)").captures(listing);
+    Some(PrintedFrame {
+        number: 1,
+        call: found[3].to_owned(),
+        place: Some((found[1].to_owned(), found[2].parse().ok()?)),
+        code: code.map(|line| line[1].trim().to_owned()),
+    })
+}
+
 #[derive(PartialEq)]
 enum Role {
     /// No frame: a heading, or an error's message.

@@ -2,19 +2,21 @@
 
 use std::ops::Deref;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures::FutureExt;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use session::{Access, Error, ErrorCode, Ide, Result, Route, Router, Session, Subject};
+use serde_json::{Map, Value, json};
+use session::{Access, Error, ErrorCode, Ide, Result, Route, Router, Session, SessionInfo, Subject};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use toolkit::{Call, Context, Leave, Proposal};
 
 use crate::cells::Edits;
 use crate::command::Commands;
+use crate::busy::Listings;
 use crate::run::{Ending, Limit, Mode, Run, Runs};
 use crate::turn::{Turn, Turns, interrupt_at};
 
@@ -26,6 +28,7 @@ pub struct LiveSessions {
     pub(crate) runs: Arc<Runs>,
     pub(crate) edits: Arc<Edits>,
     pub(crate) commands: Arc<Commands>,
+    pub(crate) listings: Arc<Listings>,
 }
 
 impl LiveSessions {
@@ -36,6 +39,7 @@ impl LiveSessions {
             turns: Arc::new(Turns::new(router.clone(), runs.clone())),
             commands: Arc::default(),
             edits: Arc::default(),
+            listings: Arc::default(),
             router,
             runs,
         }
@@ -46,6 +50,7 @@ pub struct SessionCall {
     pub(crate) live: LiveSessions,
     call: Arc<Call>,
     session_id: Option<String>,
+    picked: OnceLock<SessionInfo>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -66,7 +71,13 @@ impl Context for SessionCall {
     type Permit = Permit;
 
     fn new(live: LiveSessions, call: Arc<Call>, choice: SessionChoice) -> Self {
-        Self { live, call, session_id: choice.session_id }
+        Self { live, call, session_id: choice.session_id, picked: OnceLock::new() }
+    }
+
+    fn beside(&self, error: &Error) -> Map<String, Value> {
+        let busy = self.picked.get().filter(|_| error.code == ErrorCode::RuntimeNotIdle);
+        let known = busy.and_then(|it| self.live.listings.last_known(it, self.budget() / 2));
+        known.into_iter().map(|known| ("last_known".to_owned(), json!(known))).collect()
     }
 }
 
@@ -93,7 +104,7 @@ impl SessionCall {
         let (session_id, agent_folders) = (self.session_id.as_deref(), &self.agent_folders);
         let picked = self.live.router.pick(Route { session_id, agent_folders, may_change }).await;
         let session = picked.map_err(|error| self.vouch_for(error))?;
-        self.answers_from(&session.info());
+        self.answers_from(self.picked.get_or_init(|| session.info()));
         Ok(session)
     }
 

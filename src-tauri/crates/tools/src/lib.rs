@@ -1,11 +1,13 @@
 //! The live session's toolset.
 
 mod aggregates;
+mod busy;
 mod call;
 mod checkpoint;
 mod code;
 mod command;
 mod cells;
+mod history;
 mod run;
 mod tool;
 mod turn;
@@ -43,6 +45,7 @@ pub fn toolset() -> Toolset<SessionCall> {
         .reads::<notebook::ReadNotebook>()
         .changes_with::<notebook_edit::EditNotebook, _>()
         .reads::<view::View>()
+        .reads::<stack::Stack>()
         .changes::<copy_objects::CopyObjects>()
         .unlisted()
 }

@@ -10,9 +10,14 @@ use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
+use crate::busy::is_busy;
 use crate::run::{INTERRUPT_GRACE, Runs};
 
 pub const IDLE_WAIT: Duration = Duration::from_millis(750);
+const WHILE_BUSY: &str =
+    "positron_session shows what is running, and with `wait_ms` waits for its end.";
+const AT_PROMPT: &str =
+    "positron_stack shows its frames and locals. Only the user can continue or quit.";
 
 /// Held from the idle check to the last output.
 pub struct Turn {
@@ -42,10 +47,19 @@ impl Turns {
     }
 
     pub async fn take(&self, session: &dyn Session) -> Result<Turn> {
+        let turn = self.take_even_in_debugger(session).await?;
+        if turn.session.runtime.at_debugger_prompt {
+            return Err(self.not_idle(&turn.session, "is at a debugger prompt", AT_PROMPT));
+        }
+        Ok(turn)
+    }
+
+    /// For a probe that is made to run at R's debugger prompt.
+    pub async fn take_even_in_debugger(&self, session: &dyn Session) -> Result<Turn> {
         let deadline = Instant::now() + IDLE_WAIT;
         let lock = self.lock_of(session.info().id());
         let Ok(held) = timeout_at(deadline, lock.lock_owned()).await else {
-            return Err(self.not_idle(&session.info(), "is busy with another call"));
+            return Err(self.not_idle(&session.info(), "is busy with another call", WHILE_BUSY));
         };
         let info = session.wait_until_idle(deadline.duration_since(Instant::now())).await?;
         let state = info.runtime.state;
@@ -56,24 +70,23 @@ impl Turns {
                  Ask the user to start one.",
             ));
         }
-        if info.runtime.at_debugger_prompt {
-            return Err(self.not_idle(&info, "is at a debugger prompt"));
-        }
         if !state.is_runnable() {
-            return Err(self.not_idle(&info, &format!("is {state}")));
+            if is_busy(&info) && session.running().await.is_ok_and(|it| it.at_debugger_prompt) {
+                return Err(self.not_idle(&info, "is at a debugger prompt", AT_PROMPT));
+            }
+            return Err(self.not_idle(&info, &format!("is {state}"), WHILE_BUSY));
         }
         Ok(Turn { session: info, _held: held })
     }
 
-    fn not_idle(&self, info: &SessionInfo, what: &str) -> Error {
-        let newest = self.runs.find(None, Some(info.id())).ok();
-        let next_step = match newest.filter(|run| !run.has_ended()) {
+    fn not_idle(&self, info: &SessionInfo, what: &str, advice: &str) -> Error {
+        let next_step = match self.runs.unfinished(info.id()) {
             Some(run) => format!(
                 "An agent's run `{}` has not ended: wait with positron_output, \
                  or stop it with positron_interrupt.",
                 run.id
             ),
-            None => "Try again when the user has finished, or ask them.".to_owned(),
+            None => advice.to_owned(),
         };
         let sessions = self.router.sessions();
         let others = sessions.iter().filter(|other| other.id() != info.id());

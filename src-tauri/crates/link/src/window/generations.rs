@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use session::{Runtime, SessionState};
+use session::{Runtime, SessionState, milliseconds_now};
 
 /// A reloading window lists no sessions at first, so absent ones are remembered, up to this many.
 const REMEMBERED_SESSIONS: usize = 256;
@@ -13,6 +13,7 @@ pub struct Generations(HashMap<String, Life>);
 #[derive(Default)]
 struct Life {
     restarts: u64,
+    restarted_at: Option<u64>,
     is_up: bool,
     /// The window's own count at its last report. A reload sets it back to 0.
     counted: u64,
@@ -34,12 +35,26 @@ impl Generations {
             match runtime.state {
                 Ready | Idle | Busy | Interrupting | Unknown => life.is_up = true,
                 Uninitialized | Initializing | Starting | Restarting | Exiting | Exited => {
-                    life.restarts += u64::from(std::mem::take(&mut life.is_up));
+                    if std::mem::take(&mut life.is_up) {
+                        life.restarts += 1;
+                        life.restarted_at = Some(milliseconds_now());
+                    }
                 }
                 Offline => {}
             }
             life.restarts = life.restarts.max(by_the_window);
         }
+    }
+
+    /// The window's own times, which cover the restarts that we did not see.
+    pub fn date(&mut self, restarted_at: &BTreeMap<String, u64>) {
+        for (session_id, time) in restarted_at {
+            self.0.entry(session_id.clone()).or_default().restarted_at = Some(*time);
+        }
+    }
+
+    pub fn restarted_at(&self, session_id: &str) -> Option<u64> {
+        self.0.get(session_id)?.restarted_at
     }
 
     pub fn of(&self, session_id: &str) -> u64 {

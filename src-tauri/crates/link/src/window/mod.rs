@@ -11,7 +11,7 @@ mod run;
 mod session;
 
 use std::sync::{Arc, Weak};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration};
 
 use ::session::{Ide, LinkHealth, Session, SessionInfo, SessionState, Source, WindowSummary};
 use tokio::sync::watch;
@@ -93,6 +93,7 @@ impl Window {
         self.state.send_modify(|state| {
             gained_focus = report.focused && !state.report.focused;
             state.generations.observe(&report.sessions, &report.restarts);
+            state.generations.date(&report.restarted_at);
             state.described_at = described_at.or(state.described_at);
             state.report = report;
         });
@@ -160,9 +161,4 @@ impl State {
             generation: self.generations.of(session_id),
         })
     }
-}
-
-/// Since the epoch, as the console's history counts.
-fn milliseconds_now() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64)
 }

@@ -8,14 +8,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use session::{CellAddress, Error, ErrorCode, LinkHealth, Result, RunEvent, RunOutcome, RunRequest};
+use session::{CellAddressmilliseconds_now, Error, ErrorCode, LinkHealth, Result, RunEvent, RunOutcome, RunRequest};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::inboxes::QUEUED_EVENTS;
 use super::requests::Code;
-use super::{Link, Window, milliseconds_now};
+use super::{Link, Window};
 use crate::peer::{Fault, Peer};
 use crate::protocol::{RunProgress, ToWindow};
 

@@ -9,8 +9,7 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use session::{
-    CellAddress, Error, ErrorCode, Evaluation, HistoryEntry, IdePart, Image, NativeTableSummary, NewestDisplay, Result,
-    RunEvent, RunRequest, Session, SessionInfo, SessionState, Variable,
+    CellAddress, Error, ErrorCode, Evaluation, HistoryEntry, IdePart, Image, NativeTableSummary, NewestDisplay, Result, RunEvent, RunRequest, Running, Session, SessionInfo, SessionState, Variable, milliseconds_now,
 };
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, timeout};
@@ -19,7 +18,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::others::FirstCount;
 use super::requests::{ANSWER_LIMIT, Code};
 use super::run::WindowRun;
-use super::{Link, State, Window, milliseconds_now};
+use super::{Link, State, Window};
 use crate::peer::Fault;
 use crate::protocol::ToWindow;
 
@@ -114,6 +113,14 @@ impl Session for WindowSession {
 
     async fn history(&self, max_entries: usize) -> Result<Vec<HistoryEntry>> {
         self.read(ToWindow::History { session_id: self.id(), max_entries }).await
+    }
+
+    fn restarted_at(&self) -> Option<u64> {
+        self.window.state.borrow().generations.restarted_at(self.picked.id())
+    }
+
+    async fn running(&self) -> Result<Running> {
+        self.read(ToWindow::Running { session_id: self.id() }).await
     }
 
     async fn runs_by_others(&self) -> Result<u64> {

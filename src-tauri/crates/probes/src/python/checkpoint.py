@@ -10,6 +10,7 @@ from typing import Any
 from . import Failure
 from .bindings import shell, user_variables
 from .kept import Kept
+from .last_error import disown_last_error, users_error
 from .layouts import forget_users_classes
 from .reach import Reach
 from .session_state import Change, SessionState, put_back, quietly
@@ -36,6 +37,7 @@ class Pending:
         self.settled: dict[str, Any] | None = None
         self.depth = self.cells = 0
         self.has_run = False
+        self.users_error = users_error()
         self.hooks = {"pre_run_cell": self.cell_begins, "post_run_cell": self.cell_ends}
         for event, hook in self.hooks.items() if shell() else ():
             shell().events.register(event, hook)
@@ -48,7 +50,10 @@ class Pending:
         self.cells += self.depth == 0
         if self.depth > 0 or result is None:
             return
-        self.has_run = self.has_run or self.code in (result.info.raw_cell or "")
+        if not self.has_run and self.code in (result.info.raw_cell or ""):
+            self.has_run = True
+            disown_last_error(self.users_error)
+        self.users_error = users_error()
         if self.cells > 1:
             with contextlib.suppress(Exception), _undisturbed(), quietly():
                 if self.before and self.has_run:
@@ -56,7 +61,7 @@ class Pending:
             self.release()
 
     def release(self) -> None:
-        self.before = None
+        self.before = self.users_error = None
         for event, hook in self.hooks.items():
             with contextlib.suppress(Exception):
                 shell().events.unregister(event, hook)

@@ -68,6 +68,14 @@ def children_of(value: Any) -> Children:
         return value.schema.names, value.column
     if is_a(value, "pyarrow", "Array", "ChunkedArray"):
         return range(len(value)), lambda at: value[at].as_py()
+    if is_a(value, "xarray", "Dataset") and not is_users(kind):
+        return of_mapping({name: value[name] for name in (*value.data_vars, *value.coords)})
+    if is_a(value, "xarray", "DataArray") and not is_users(kind):
+        # Values that are still in a file or a task graph stay there.
+        data = attributes_of(value.variable).get("_data")
+        data = attributes_of(data).get("array", data) if not shape_of(data) else data
+        others = {name: value[name] for name in value.coords if name != value.name}
+        return of_mapping({**({"values": data} if shape_of(data) else {}), **others, "attrs": value.attrs})
     if shape_of(value):
         return range(len(value)), value.__getitem__
     if (

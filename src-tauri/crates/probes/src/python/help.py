@@ -7,22 +7,25 @@ import contextlib
 import importlib.metadata
 import importlib.util
 import inspect
+import re
 import sys
+import textwrap
+import tokenize
 import types
 from typing import Any
 
 from . import Failure
 from .bindings import is_installed, user_variables
+from .members import ABSENT, follow, function_in, owners_behind, unwrapped
 from .source_help import help_from_source
 from .values import cut_middle
 
 LONGEST_HELP = 200_000
 SIGNED = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodDescriptorType)
-ABSENT = object()
 
 
 def help_text(topic: str, package: str | None, installed_only: bool) -> dict[str, Any]:
-    dotted = topic.strip().strip("?").removesuffix("()")
+    dotted = re.sub(r"\([^()]*\)(?=\.\w)|\(\)$", "", topic.strip().strip("?"))
     if package and dotted != package and not dotted.startswith(f"{package}."):
         dotted = f"{package}.{dotted}"
     parts = dotted.split(".")
@@ -32,7 +35,7 @@ def help_text(topic: str, package: str | None, installed_only: bool) -> dict[str
     scope = {**sys.modules, **vars(builtins), **user_variables()}
     if package:
         scope.update(sys.modules)
-    found, unresolved = _follow(scope, parts)
+    found, unresolved = _look_up(scope, parts)
     if installed_only and not _is_from_library(scope, parts):
         raise Failure("HELP_NOT_FOUND", f"No installed package has help on `{dotted}`.")
     if not unresolved:
@@ -42,15 +45,26 @@ def help_text(topic: str, package: str | None, installed_only: bool) -> dict[str
         in_source = [*found.__name__.split("."), *unresolved] if is_module else parts
         if text := help_from_source(in_source):
             return _result(in_source[0], text)
-    known = scope if found is ABSENT else _member_names(found)
-    message = f"There is no help on `{dotted}`. Give the full name, as in `pandas.read_csv`."
+    if found is ABSENT:
+        message = f"There is no help on `{dotted}`. Give the full name, as in `pandas.read_csv`."
+        raise Failure("HELP_NOT_FOUND", message, unresolved[0], scope)
+    owner = ".".join(parts[: -len(unresolved)])
+    message = f"We find no `{unresolved[0]}` in `{owner}` without running it. Name its class instead."
+    known = {name for each in owners_behind(found) for name in _member_names(each)}
     raise Failure("HELP_NOT_FOUND", message, unresolved[0], known)
+
+
+def _look_up(scope: dict[str, Any], parts: list[str]) -> tuple[Any, list[str]]:
+    """The last object that the parts lead to, and the parts that are left."""
+    if parts[0] not in scope:
+        return ABSENT, parts
+    return follow(unwrapped(scope[parts[0]]), parts[1:])
 
 
 def _is_from_library(scope: dict[str, Any], parts: list[str]) -> bool:
     """Whether each step is something that an installed module defines, and none of the user's."""
     for count in range(1, len(parts) + 1):
-        found, unresolved = _follow(scope, parts[:count])
+        found, unresolved = _look_up(scope, parts[:count])
         if unresolved:
             return count > 1 or _is_installed_module(parts[0])
         home = _home_of(found)
@@ -70,37 +84,40 @@ def _is_installed_module(name: str) -> bool:
     return False
 
 
-def _follow(scope: dict[str, Any], parts: list[str]) -> tuple[Any, list[str]]:
-    """The last object that the parts lead to, and the parts that are left."""
-    found = ABSENT
-    for position, part in enumerate(parts):
-        member = (
-            inspect.getattr_static(found, part, ABSENT) if position else scope.get(part, ABSENT)
-        )
-        if member is ABSENT:
-            return found, parts[position:]
-        found = _unwrapped(member)
-    return found, []
-
-
-def _unwrapped(member: Any) -> Any:
-    if type(member) in (staticmethod, classmethod, types.MethodType):
-        return member.__func__
-    # pandas reaches `.str`, `.dt` and `.plot` through these.
-    if type(member).__module__ == "pandas.core.accessor":
-        return inspect.getattr_static(member, "_accessor", member)
-    return member
-
-
 def _render(name: str, found: Any) -> str:
     kind = type(found)
     heading = name + _signature(found)
     if not issubclass(kind, (*SIGNED, types.ModuleType)):
         heading += f": {kind.__name__}"
-    sections = [heading, inspect.cleandoc(_text_attribute(found, "__doc__")) or "No documentation."]
+    sections = [heading, _users_source(found) or _documentation(found) or "No documentation."]
     if issubclass(kind, (type, types.ModuleType)):
         sections.append("Members: " + ", ".join(_member_names(found)))
     return "\n\n".join(sections)
+
+
+def _documentation(found: Any) -> str:
+    """A method that has none is documented by the one that it overrides."""
+    text = _text_attribute(found, "__doc__")
+    if not text and (function := function_in(found)):
+        owner = function.__globals__.get(function.__qualname__.partition(".")[0])
+        bases = owner.__mro__ if issubclass(type(owner), type) else ()
+        inherited = (vars(base).get(function.__name__) for base in bases if base is not object)
+        texts = (_text_attribute(unwrapped(each), "__doc__") for each in inherited if each is not None)
+        text = next(filter(None, texts), "")
+    return inspect.cleandoc(text)
+
+
+def _users_source(found: Any) -> str:
+    """Of a class, its methods: Python does not know where a console's class was written."""
+    is_class = issubclass(type(found), type)
+    written = [function_in(unwrapped(each)) for each in (vars(found).values() if is_class else [found])]
+    sources = []
+    for code in (function.__code__ for function in written if function):
+        if not is_installed(code.co_filename):
+            with contextlib.suppress(OSError, SyntaxError, tokenize.TokenError):
+                sources.append(textwrap.dedent(inspect.getsource(code)).rstrip())
+    about = [_documentation(found)] if is_class and sources else []
+    return "\n\n".join(filter(None, about + sources))
 
 
 def _signature(found: Any) -> str:
@@ -135,7 +152,7 @@ def _member_names(found: Any) -> list[str]:
 def _home_of(found: Any) -> str:
     if issubclass(type(found), types.ModuleType):
         return _text_attribute(found, "__name__")
-    return _text_attribute(found, "__module__") or type(found).__module__
+    return _text_attribute(function_in(found) or found, "__module__") or type(found).__module__
 
 
 def _result(module: str, text: str) -> dict[str, Any]:

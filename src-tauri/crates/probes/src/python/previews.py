@@ -41,8 +41,26 @@ def preview(value: Any, depth: int) -> str:
         return f"[{shape[0]} rows x {shape[1]} columns] {kind.__name__}"
     if is_a(value, "xarray", "DataArray", "Dataset"):
         sizes = (f"{name}: {size}" for name, size in value.sizes.items())
-        return _joined(f"<{kind.__name__} (", sizes, ")>")
-    return (_preview_parts(value, depth - 1) if depth else None) or f"<{kind.__name__}>"
+        is_dataset = is_a(value, "xarray", "Dataset")
+        held = [preview(name, 0) for name in value.data_vars] if is_dataset else [str(value.dtype)]
+        return _joined(f"<{kind.__name__} (", sizes, ")>") + _joined(" ", held, "")
+    parts = (_fit(value) or _preview_parts(value, depth - 1)) if depth else None
+    return parts or f"<{kind.__name__}>"
+
+
+def _fit(value: Any) -> str | None:
+    """A model of statsmodels, or its results, whose `repr` tells nothing."""
+    if not type(value).__module__.startswith("statsmodels."):
+        return None
+    model = value
+    for step in ("_results", "model"):
+        model = attributes_of(model).get(step, model)
+    held = attributes_of(model)
+    if not (rows := shape_of(held.get("endog"))):
+        return None
+    formula = [held["formula"]] if type(held.get("formula")) is str else []
+    about = "; ".join([f"n = {rows[0]}", *formula, type(model).__name__])
+    return f"<{type(value).__name__}> {about}"
 
 
 def _preview_parts(value: Any, depth: int) -> str | None:

@@ -75,8 +75,11 @@ class _Search:
         self, definition: ast.AST, parts: list[str], module: str, package: str
     ) -> ast.AST | None:
         found = self.among(definition, parts, module, package)
-        for base in getattr(definition, "bases", []):
-            found = found or self.in_module(module, [*ast.unparse(base).split("."), *parts])
+        # A class has its bases' members, and a property or a method leads to those of its result.
+        given = getattr(definition, "returns", None)
+        for other in getattr(definition, "bases", [given] if given else []):
+            name = ast.unparse(other).strip("'").partition("[")[0]
+            found = found or self.in_module(module, [*name.split("."), *parts])
         return found
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import Failure
-from .bindings import is_a, rough_size, user_variables, variable
+from .bindings import is_a, is_users, rough_size, user_variables, variable
 from .children import as_library_type, children_of, of_mapping, shape_of
 from .previews import LONGEST_TEXT, preview
 from .reprs import Discretion, sequence_base
@@ -17,17 +17,23 @@ WITHHELD = "<not shown by the repr of its owner>"
 
 
 def variables(
-    path: list[str], pattern: str, offset: int, limit: int, positions: list[int] | None = None
+    path: list[str],
+    pattern: str,
+    offset: int,
+    limit: int,
+    positions: list[int] | None = None,
+    scope: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """`positions` take the place of a pattern that the app has matched."""
+    """`positions` take the place of a pattern that the app has matched; `scope`, of the globals."""
     parent = discretion = None
     if path:
-        value = resolve(path)
+        value = resolve(path, scope)
         parent = _describe(path[-1], value, LONGEST_TEXT)
         keys, child_at = children_of(value)
         discretion = None if shape_of(value) else Discretion(value)
     else:
-        roots = sorted(user_variables().items(), key=lambda root: not _is_table(root[1]))
+        named = user_variables() if scope is None else scope
+        roots = sorted(named.items(), key=lambda root: not _is_table(root[1]))
         keys, child_at = of_mapping({name: root for name, root in roots if not _is_module(root)})
     matching: Sequence[int] = range(len(keys))
     if positions is not None:
@@ -46,9 +52,9 @@ def variables(
     return {"parent": parent, "variables": page, "total": len(matching)}
 
 
-def resolve(path: list[str]) -> Any:
+def resolve(path: list[str], scope: dict[str, Any] | None = None) -> Any:
     """The value at a variable's name and the names of children below it."""
-    value = variable(path[0])
+    value = variable(path[0]) if scope is None else scope[path[0]]
     for above, name in zip(path, path[1:]):
         value = _child_named(value, above, name)
     return value
@@ -90,6 +96,8 @@ def _describe(name: str, value: Any, room: int) -> dict[str, Any]:
     try:
         shape = shape_of(value)
         count = dict.__len__(value) if issubclass(kind, dict) else len(children_of(value)[0])
+        if is_a(value, "xarray", "DataArray") or is_a(value, "scipy.sparse", "spmatrix", "sparray"):
+            shape = () if is_users(kind) else value.shape
         if not shape and (issubclass(kind, dict) or sequence_base(kind)):
             shape = (count,)
         module = "" if kind.__module__ in ("builtins", "__main__") else f"{kind.__module__}."

@@ -9,7 +9,8 @@ help_text <- function(topic, package, installed_only) {
     topic <- parts[[2L]]
   }
   topic <- sub("^\\?(.)", "\\1", sub("(.)\\(\\)$", "\\1", topic))
-  if (!installed_only && is.null(package) && is_users_function(topic)) return(function_source(topic))
+  own <- if (!installed_only && is.null(package)) users_function(topic)
+  if (!is.null(own)) return(function_source(own))
   folders <- package_folders()
   if (!is.null(package)) {
     if (!package %in% names(folders)) {
@@ -29,14 +30,23 @@ help_text <- function(topic, package, installed_only) {
   fail("HELP_NOT_FOUND", sprintf("%s help on `%s`.", place, topic), topic, unique(known))
 }
 
-is_users_function <- function(name) {
-  name %in% names(globalenv()) && binding_kind(name, globalenv()) == "value" &&
-    is.function(globalenv()[[name]]) && !isNamespace(environment(globalenv()[[name]]))
+# Also one in a list or an object, as `model$predict`, and one that `attach()` has put in reach.
+users_function <- function(topic) {
+  path <- strsplit(topic, "$", fixed = TRUE)[[1L]]
+  places <- lapply(grep("^package:|^Autoloads$|^tools:", search(), invert = TRUE), as.environment)
+  found <- Find(function(place) path[1L] %in% names(place), places)
+  for (name in path) {
+    is_readable <- is.list(found) ||
+      (is.environment(found) && exists(name, found, inherits = FALSE) && binding_kind(name, found) == "value")
+    found <- if (is_readable) .subset2(found, name)
+  }
+  is_plain_alias <- length(path) == 1L && isNamespace(environment(found))
+  if (is.function(found) && !is_plain_alias) found
 }
 
-function_source <- function(name) {
-  source <- deparse(globalenv()[[name]], control = "useSource", nlines = 500L)
-  list(text = paste(c("Defined in this session:", source), collapse = "\n"))
+function_source <- function(found) {
+  source <- deparse(found, control = "useSource", nlines = 5000L)
+  list(text = cut_middle(paste(c("Defined in this session:", as_utf8(source)), collapse = "\n"), LONGEST_HELP))
 }
 
 # Attached packages first, then loaded ones, then the rest.

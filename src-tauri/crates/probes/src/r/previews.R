@@ -3,6 +3,8 @@
 PREVIEW_ELEMENTS <- 20L
 SHORT_PREVIEW <- 200L
 LONG_PREVIEW <- 1024L
+# So that a short preview has room for the count after it.
+LONGEST_CALL <- 150L
 SHORT_TYPES <- c(logical = "lgl", integer = "int", double = "dbl", character = "str", complex = "cplx")
 # What taking and formatting some elements may call.
 GENERICS <- c(
@@ -69,10 +71,31 @@ preview <- function(x, room, depth = 2L) {
   if (is.symbol(x) || is.call(x)) return(code_line(x))
   if (!depth) return(tag)
   if (typeof(x) == "environment") return(paste0(if (is.object(x)) tag, "{", some(ls(x), ", "), "}"))
+  if (typeof(x) == "S4") return(fit_preview(tag, x, attributes(x)))
   if (!is_list(x)) return(tag)
-  if (!is.object(x)) return(list_preview(x, room, depth))
-  made_by <- .subset2(x, "call")
-  if (is.call(made_by)) paste(tag, code_line(made_by)) else tag
+  if (is.object(x)) fit_preview(tag, x, unclass(x)) else list_preview(x, room, depth)
+}
+
+# A model is known by its call, and by its formula where the call has only a name or a dot for it.
+fit_preview <- function(tag, x, parts) {
+  call <- if (is.call(parts[["call"]])) code_line(parts[["call"]])
+  formula <- Find(is.call, list(parts[["terms"]], parts[["formula"]]))
+  formula <- if (!is.null(formula)) code_line(`attributes<-`(formula, NULL))
+  if (length(call) && length(formula) && grepl(formula, call, fixed = TRUE)) formula <- NULL
+  count <- if (length(c(call, formula))) observations(x, parts)
+  if (length(count) && length(call)) call <- shorten(call, LONGEST_CALL)
+  about <- c(call, if (length(count)) sprintf("n = %.0f", count), formula)
+  trimws(paste(tag, paste(about, collapse = "; ")))
+}
+
+# By the package's own `nobs`, unless the model has an `n`: survival's `nobs` counts events.
+observations <- function(x, parts) {
+  if (!isNamespaceLoaded("stats") || !has_package_methods(x)) return(NULL)
+  registered <- asNamespace("stats")$.__S3MethodsTable__.
+  method <- Find(is.function, mget(paste0("nobs.", .class2(x)), registered, ifnotfound = list(NULL)))
+  if (is.null(method) || !isNamespace(environment(method))) return(NULL)
+  count <- if (is.null(parts[["n"]])) tryCatch(method(x), error = function(error) NULL) else parts[["n"]]
+  if (is.numeric(count) && length(count) == 1L) count
 }
 
 list_preview <- function(x, room, depth) {

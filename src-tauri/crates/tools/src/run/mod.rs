@@ -2,6 +2,7 @@
 
 mod registry;
 mod report;
+mod signature;
 mod spool;
 mod transcript;
 
@@ -14,8 +15,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 use session::{
-    Changes, Display, Error, ErrorCode, Image, OnTimeout, Result, Returns, RunEvent, RunOutcome,
-    SessionInfo, Shapes, Source,
+    Changes, Display, Error, ErrorCode, Image, OnTimeout, Result, Returns, RunEvent, RunOutcome, SessionInfo, Shapes, Source, milliseconds_now,
 };
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
@@ -26,6 +26,7 @@ use toolkit::{Call, Recorder};
 
 pub use self::registry::Runs;
 pub use self::report::{PlotItem, Report, Status};
+pub use self::signature::Signature;
 use self::transcript::Transcript;
 
 /// How long interrupted code gets to stop before we answer without it.
@@ -38,6 +39,7 @@ pub struct Run {
     pub session: SessionInfo,
     pub mode: Mode,
     pub interrupt: CancellationToken,
+    pub signature: Arc<Signature>,
     limit: Limit,
     timed_out: AtomicBool,
     pub began: Instant,
@@ -133,6 +135,7 @@ impl Run {
         let state = State { transcript: Transcript::new(folder), ..State::default() };
         Arc::new(Self {
             id: call.recorder.id(),
+            signature: Arc::new(Signature::new(call, &session)),
             session,
             mode,
             interrupt: CancellationToken::new(),
@@ -215,6 +218,9 @@ impl Run {
                 let is_told = self.mode == Mode::Visible && self.session.source == Source::Positron;
                 state.was_interrupted = self.interrupt.is_cancelled()
                     && (!is_told || outcome == RunOutcome::Interrupted);
+                let mut fate = self.signature.fate.lock();
+                fate.stopped_at = Some(milliseconds_now());
+                fate.has_failed = outcome != RunOutcome::Success;
                 state.outcome = Some((outcome, self.began.elapsed()));
             }
             // Text and plots, which the transcript has taken.
@@ -275,6 +281,12 @@ impl Run {
         let _ = timeout_at(deadline, self.state.subscribe().wait_for(is_reached)).await;
     }
 
+    /// Its code, from when the interpreter takes it up until it stops.
+    pub fn running_code(&self) -> Option<String> {
+        let state = self.state.borrow();
+        self.recorder.code().filter(|_| state.started && state.outcome.is_none())
+    }
+
     pub fn has_ended(&self) -> bool {
         self.state.borrow().ending.is_some()
     }
@@ -292,6 +304,7 @@ impl Run {
 
     pub fn mark_undone(&self, state_left: Vec<String>) {
         self.recorder.update(|entry| entry.detail.undone = true);
+        self.signature.fate.lock().is_undone = true;
         self.close_undo("It has been undone already.");
         self.update(|state| {
             if let Some(ending) = &mut state.ending {

@@ -1,26 +1,29 @@
 //! The runs that can still be read, stopped or undone.
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use session::{Error, ErrorCode, Result};
 
-use super::Run;
+use super::{Mode, Run, Signature};
 
 const MOST_RUNS: usize = 100;
 /// Of text and plots together.
 const MOST_BYTES: usize = 96 << 20;
+const MOST_SIGNATURES: usize = 10_000;
 
 pub struct Runs {
     output_folder: PathBuf,
     /// Oldest first.
     kept: Mutex<Vec<Arc<Run>>>,
+    signatures: Mutex<VecDeque<Arc<Signature>>>,
 }
 
 impl Runs {
     pub fn new(output_folder: PathBuf) -> Self {
-        Self { output_folder, kept: Mutex::default() }
+        Self { output_folder, kept: Mutex::default(), signatures: Mutex::default() }
     }
 
     pub fn output_folder(&self) -> &Path {
@@ -28,7 +31,23 @@ impl Runs {
     }
 
     pub fn add(&self, run: Arc<Run>) {
+        if run.mode == Mode::Visible {
+            let mut signatures = self.signatures.lock();
+            if signatures.len() == MOST_SIGNATURES {
+                signatures.pop_front();
+            }
+            signatures.push_back(run.signature.clone());
+        }
         self.kept.lock().push(run);
+    }
+
+    /// Of the session's visible runs, oldest first.
+    pub fn signatures(&self, session_id: &str) -> Vec<Arc<Signature>> {
+        self.signatures.lock().iter().filter(|it| it.session_id == session_id).cloned().collect()
+    }
+
+    pub fn unfinished(&self, session_id: &str) -> Option<Arc<Run>> {
+        self.matching(Some(session_id), |run| !run.has_ended()).pop()
     }
 
     pub fn forget(&self, run: &Run) {

@@ -1,20 +1,30 @@
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use session::{Result, Runtime, SessionInfo, SessionState, Source};
+use tokio::time::Instant;
 use toolkit::{Answer, Reads, SafeFields};
 
+use crate::busy::{self, Running};
 use crate::call::SessionCall;
 
-/// The user's live R or Python session: language, version and state, and any other sessions. Call
-/// it first.
+/// The user's live R or Python session: language, version, state, what is running, and any other
+/// sessions. Call it first.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(title = "Session")]
-pub struct DescribeSession {}
+pub struct DescribeSession {
+    /// Wait until it is idle.
+    #[schemars(range(max = 600_000))]
+    wait_ms: Option<u64>,
+}
 
 #[derive(Serialize)]
 pub struct Description {
     #[serde(flatten)]
     session: SessionInfo,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    running: Option<Running>,
     other_sessions: Vec<OtherSession>,
 }
 
@@ -43,7 +53,19 @@ impl Reads<SessionCall> for DescribeSession {
     type Output = Description;
 
     async fn run(self, call: &SessionCall) -> Result<Answer<Description>> {
-        let session = call.session().await?.info();
+        let picked = &*call.session().await?;
+        if let Some(wait_ms) = self.wait_ms.filter(|wait_ms| *wait_ms > 0) {
+            let deadline = call.deadline.min(Instant::now() + Duration::from_millis(wait_ms));
+            let waiting = busy::wait(&call.live, picked, deadline);
+            call.client_gone.run_until_cancelled(waiting).await.transpose()?;
+        }
+        let mut running = None;
+        if busy::is_busy(&picked.info()) {
+            running = Some(busy::running(&call.live, picked, call.budget()).await);
+        }
+        let mut session = picked.info();
+        let running = running.filter(|_| busy::is_busy(&session));
+        session.runtime.at_debugger_prompt |= running.as_ref().is_some_and(|it| it.at_debugger_prompt);
         let others = call.live.router.sessions().into_iter().filter(|it| it.id() != session.id());
         let others = others.map(|SessionInfo { runtime, source, workspace, .. }| {
             let Runtime { session_id, language, session_name, session_mode, state, .. } = runtime;
@@ -58,6 +80,6 @@ impl Reads<SessionCall> for DescribeSession {
                 document: runtime.document,
             }
         });
-        Ok(Description { other_sessions: others.collect(), session }.into())
+        Ok(Description { other_sessions: others.collect(), session, running }.into())
     }
 }

@@ -14,6 +14,7 @@ use crate::checkpoint::{self, bounded, has_ended};
 use crate::run::{Ending, Run};
 use crate::turn::Turn;
 
+pub const ANNOUNCEMENT: &str = "# Undo of an agent's change.";
 const NEVER_UNDONE: &str = "Files and databases are never undone.";
 const MOST_NAMES_SHOWN: usize = 12;
 const LONGEST_ANNOUNCEMENT: Duration = Duration::from_secs(5);
@@ -185,7 +186,7 @@ fn how_to_put_back(names: &[String]) -> String {
 async fn announce(session: &dyn Session, run: &Run, undone: &Undone, by: &str) {
     let request = RunRequest {
         run_id: format!("{}-undo", run.id),
-        code: format!("# Undo of an agent's change. {}", describe(undone)),
+        code: format!("{ANNOUNCEMENT} {}", describe(undone)),
         agent_name: by.to_owned(),
     };
     let shown = async {

@@ -82,7 +82,13 @@ impl Reads<SessionCall> for Variables {
             offset,
             limit: max_variables,
         };
-        let page = look_up(call, &*call.session().await?, &query).await?;
+        let session = &*call.session().await?;
+        let page = look_up(call, session, &query).await?;
+        let info = session.info();
+        let is_of_all = query.path.is_empty() && query.pattern.is_empty() && offset == 0;
+        if is_of_all && !info.runtime.at_debugger_prompt {
+            call.live.listings.keep(&info, &page, &call.live.router.sessions());
+        }
         let mut list = render_within(call.budget(), &query, &page);
         if call.settings.private_data {
             Note::add(&mut list.note, private::NOTE);
