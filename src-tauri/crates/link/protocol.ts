@@ -177,7 +177,7 @@ output_bytes: number, output_end: string, };
 
 export type RunRequest = { run_id: string, code: string, 
 /**
- * Shown in the console beside the code.
+ * Shown in the console above the code.
  */
 agent_name: string, };
 

@@ -7,7 +7,7 @@ use serde_json::json;
 use session::{Changes, Result, Session, Shapes};
 use tokio_util::sync::CancellationToken;
 
-use crate::{BINDINGS, Program};
+use crate::{BINDINGS, PANES, Program};
 
 const LAYOUTS: Program = Program::new("layouts", "", include_str!("python/layouts.py"), &[]);
 
@@ -57,7 +57,7 @@ const CHECKPOINT: Program = Program::new(
         include_str!("r/checkpoint.R"),
     ),
     include_str!("python/checkpoint.py"),
-    &[&BINDINGS, &KEPT, &SESSION_STATE, &LAST_ERROR],
+    &[&BINDINGS, &PANES, &KEPT, &SESSION_STATE, &LAST_ERROR],
 );
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

@@ -21,11 +21,14 @@ const CAPTURE: Program = Program::new(
     &[&VALUES, &STAND_INS],
 );
 
+pub(crate) const PANES: Program =
+    Program::new("panes", "", include_str!("python/panes.py"), &[&BINDINGS, &STAND_INS]);
+
 const OFFSTAGE: Program = Program::new(
     "offstage",
     include_str!("r/offstage.R"),
     include_str!("python/offstage.py"),
-    &[&BINDINGS, &STAND_INS, &CAPTURE],
+    &[&BINDINGS, &STAND_INS, &CAPTURE, &PANES],
 );
 
 const RANDOM_STREAMS: Program = Program::new(

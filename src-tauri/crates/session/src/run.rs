@@ -18,7 +18,7 @@ pub const RUN_PLOT_BYTES: usize = 24 << 20;
 pub struct RunRequest {
     pub run_id: String,
     pub code: String,
-    /// Shown in the console beside the code.
+    /// Shown in the console above the code.
     pub agent_name: String,
 }
 

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use session::{Error, ErrorCode, Evaluation, Result, RunOutcome, Session};
+use session::{
+    Error, ErrorCode, Evaluation, Result, RunOutcome, Session, SessionInfo, SessionState, Source,
+};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -16,6 +18,7 @@ const LONGEST_PROBE: Duration = Duration::from_secs(20);
 /// Shorter, because this is where a frozen interpreter is first noticed.
 const LONGEST_TAKE: Duration = Duration::from_secs(4);
 const LONGEST_SIGN_OF_LIFE: Duration = Duration::from_secs(2);
+const LONGEST_DRAWING: Duration = Duration::from_secs(60);
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 const FIRST_RELEASE_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_RELEASE_PAUSE: Duration = Duration::from_secs(30);
@@ -86,8 +89,7 @@ impl Checkpoint {
     async fn compare(&mut self) -> Result<Ending, String> {
         const NOT_FREE: &str = "The session was not free right after the run.";
         let (session, run_id, memory_mb) = (&*self.session, &self.run_id, self.memory_mb);
-        let after = self.when_linked(|| session.wait_until_idle(IDLE_WAIT));
-        let after = after.await.or(Err(NOT_FREE))?.runtime;
+        let after = self.wait_for_panes().await.or(Err(NOT_FREE))?.runtime;
         if let Some(why) = self.skipped.take() {
             return Err(why);
         }
@@ -131,6 +133,25 @@ impl Checkpoint {
             ending.note = Some(how.to_owned());
         }
         Ok(ending)
+    }
+
+    /// Drawing a run's plot keeps the session busy after it. The user's code is not waited for.
+    async fn wait_for_panes(&self) -> Result<SessionInfo> {
+        let deadline = Instant::now() + LONGEST_DRAWING;
+        loop {
+            let info = self.when_linked(|| self.session.wait_until_idle(IDLE_WAIT)).await?;
+            let is_drawing = info.source == Source::Positron
+                && info.runtime.state == SessionState::Busy
+                && Instant::now() < deadline
+                && self
+                    .session
+                    .runs_by_others()
+                    .await
+                    .is_ok_and(|now| Some(now) == self.runs_by_others);
+            if !is_drawing {
+                return Ok(info);
+            }
+        }
     }
 
     /// A window may stall or reload for minutes, and its session still holds the checkpoint.

@@ -12,6 +12,7 @@ from .bindings import shell, user_variables
 from .kept import Kept
 from .last_error import disown_last_error, users_error
 from .layouts import forget_users_classes
+from .panes import variables_reported
 from .reach import Reach
 from .session_state import Change, SessionState, put_back, quietly
 from .snapshot import Snapshot
@@ -47,6 +48,8 @@ class Pending:
 
     def cell_ends(self, result: Any) -> None:
         self.depth = max(self.depth - 1, 0)
+        if result is not None and _is_remark(result.info.raw_cell or ""):
+            return
         self.cells += self.depth == 0
         if self.depth > 0 or result is None:
             return
@@ -66,6 +69,11 @@ class Pending:
             with contextlib.suppress(Exception):
                 shell().events.unregister(event, hook)
         self.hooks = {}
+
+
+def _is_remark(cell: str) -> bool:
+    """Such as the line that names the agent in the console. It changes nothing."""
+    return cell.startswith("#") and len(cell.splitlines()) == 1
 
 
 class Run:
@@ -161,6 +169,7 @@ def forget(run_id: str) -> None:
     gc.collect()
 
 
+@variables_reported()
 @_undisturbed()
 def undo(run_id: str, state: bool) -> dict[str, Any]:
     if run_id not in _runs:

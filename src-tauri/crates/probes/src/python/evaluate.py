@@ -12,6 +12,7 @@ from . import SOURCE_FILE
 from .bindings import namespace, shell
 from .capture import Ends
 from .offstage import InputRequested, offstage
+from .panes import variables_reported
 from .random_streams import own_streams
 from .values import cut_middle, encode, safe_repr
 
@@ -33,7 +34,7 @@ def evaluate(code: str, limit: int, returns: str) -> dict[str, Any]:
     printed = _Printed()
     is_cut = False
     try:
-        with offstage(output), own_streams(code):
+        with variables_reported(), offstage(output), own_streams(code):
             value = _run(code)
             if returns != "json":
                 _print_value(value, printed)

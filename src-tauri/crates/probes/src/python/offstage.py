@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 from .bindings import shell
 from .capture import Ends, capture
+from .panes import leave_panes_alone
 from .stand_ins import StandIns
 
 PLOT_NOTE = "[The plot was not shown. Draw it with positron_execute to see it.]\n"
@@ -46,6 +47,7 @@ def offstage(output: Ends) -> Iterator[None]:
             publish = functools.partial(_display_as_text, sys.stdout)
             stand_ins.divert(shell().display_pub, "publish", publish)
             stand_ins.divert(shell().display_pub, "clear_output", output.clear)
+        leave_panes_alone(stand_ins)
         stand_ins.enter_context(_hidden_figures())
         yield
 

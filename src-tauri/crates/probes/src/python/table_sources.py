@@ -66,7 +66,9 @@ def names_are_values(name: str, path: Sequence[str]) -> bool:
     if not is_a(value, "pandas", "Series"):
         return False
     label = object.__getattribute__(value, "_name")
-    frames = [as_library_type(it) for it in user_variables().values() if is_a(it, "pandas", "DataFrame")]
+    frames = [
+        as_library_type(it) for it in user_variables().values() if is_a(it, "pandas", "DataFrame")
+    ]
     plain = [frame.columns for frame in frames if frame.columns.names == [None]]
     return type(label) is not str or not any(label in columns for columns in plain)
 

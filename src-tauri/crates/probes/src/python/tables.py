@@ -89,7 +89,9 @@ def summarise(
         "num_columns": len(table.labels),
         "index_columns": table.index_labels,
         "sampled_rows": sample and len(sample),
-        "columns": [_profile(table, table.column(label), sample, most_commonest) for label in labels],
+        "columns": [
+            _profile(table, table.column(label), sample, most_commonest) for label in labels
+        ],
     }
 
 
@@ -115,7 +117,9 @@ def _spread(size: int, count: int) -> list[int]:
     ]
 
 
-def _profile(table: Table, column: Column, sample: list[int] | None, most_commonest: int) -> dict[str, Any]:
+def _profile(
+    table: Table, column: Column, sample: list[int] | None, most_commonest: int
+) -> dict[str, Any]:
     profile = _schema(table, column)
     if isinstance(table, MemoryTable) and isinstance(column, Values):
         failed = or_unreadable(lambda: _add_figures(profile, table, column, sample, most_commonest))
@@ -124,7 +128,11 @@ def _profile(table: Table, column: Column, sample: list[int] | None, most_common
 
 
 def _add_figures(
-    profile: dict[str, Any], table: MemoryTable, column: Values, sample: list[int] | None, most_commonest: int
+    profile: dict[str, Any],
+    table: MemoryTable,
+    column: Values,
+    sample: list[int] | None,
+    most_commonest: int,
 ) -> None:
     present = column.present()
     profile["missing"] = table.num_rows - len(present)
@@ -157,7 +165,9 @@ def _quartiles(present: Values) -> list[Any]:
     return [present.scale.quantile(low, high, place % 1) for low, high, place in neighbours]
 
 
-def _commonest(table: MemoryTable, distinct: Values, counts: Values, most: int) -> list[dict[str, Any]]:
+def _commonest(
+    table: MemoryTable, distinct: Values, counts: Values, most: int
+) -> list[dict[str, Any]]:
     if len(distinct) > most:
         repeated = counts.matching("gt", [1])
         distinct, counts = distinct.take(repeated), counts.take(repeated)

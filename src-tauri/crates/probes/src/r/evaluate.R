@@ -16,7 +16,7 @@ evaluate <- function(code, limit, returns) {
   encoded <- list(json = NULL, truncated = FALSE)
   # Only the steps under `attempt` can be interrupted, so what we divert is always put back.
   suspendInterrupts({
-    has_drawn <- hide_plots(refuse_prompts(on_own_stream(code, {
+    has_drawn <- hide_plots(hide_panes(refuse_prompts(on_own_stream(code, {
       output <- capture(last <- attempt(reply, limit, run(code, limit, returns == "text")))
       if (returns != "json" && isTRUE(last$visible)) {
         printed <- capture(attempt(reply, limit, as_the_user(print_value(last$value, limit))))
@@ -24,7 +24,7 @@ evaluate <- function(code, limit, returns) {
       if (returns != "text" && !is.null(last) && !length(reply)) {
         encoded <- attempt(reply, limit, quietly(encode_or_name(last$value, limit)))
       }
-    })))
+    }))))
   })
   c(as.list(reply), list(
     result = encoded$json,

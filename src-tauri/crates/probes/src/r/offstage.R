@@ -40,6 +40,26 @@ close_hidden <- function(hidden, shown) {
   any(has_drawn)
 }
 
+PANE_NOTE <- "[Nothing was shown. Open it with positron_execute to see it.]\n"
+PANE_CALLS <- c(
+  "ps_view_data_frame", "ps_html_viewer", "ps_browse_url", "ps_ui_show_url", "ps_ui_navigate_to_file"
+)
+
+# `View`, help, widgets and pages all reach Positron's panes through one function of Ark's.
+hide_panes <- function(code) {
+  ark <- environment(utils::View)
+  real <- ark$.ps.Call
+  if (!is.function(real)) return(code)
+  put <- function(call) {
+    unlockBinding(".ps.Call", ark)
+    assign(".ps.Call", call, ark)
+    lockBinding(".ps.Call", ark)
+  }
+  on.exit(put(real))
+  put(function(.NAME, ...) if (.NAME %in% PANE_CALLS) cat(PANE_NOTE) else real(.NAME, ...))
+  code
+}
+
 # The condition is no error, so that `try` in a loop does not swallow it.
 stop_at_prompt <- function(message) {
   stop(structure(list(message = message), class = c("positron_codex_prompt", "condition")))

@@ -4,6 +4,7 @@
 //! the user has open.
 
 mod notebook;
+mod positron;
 
 use link::Client;
 use serde_json::{Value, json};
@@ -100,11 +101,18 @@ impl Trial<'_> {
             return self.skip("tools", "The session is not idle. Try again when it is.");
         }
         self.look_around().await;
+        let is_in_positron = self.session.source == Source::Positron;
+        if is_in_positron {
+            self.try_commands().await;
+        }
         if snapshot.settings.access != Access::Full {
             return self.skip("tools", "The other tools run code, which needs full access.");
         }
         self.try_notebook_tools().await;
         self.evaluate().await;
+        if is_in_positron {
+            self.try_internals().await;
+        }
         self.run_and_interrupt().await;
         self.show_page().await;
         self.use_scratch_variable(snapshot.settings.checkpoint_memory_mb > 0).await;
@@ -157,6 +165,7 @@ impl Trial<'_> {
 
     async fn run_and_interrupt(&mut self) {
         let answer = self.call_with("execute", "(1 +", json!({"timeout_ms": 10_000})).await;
+        self.note_extension_host(&answer);
         let holds = answer.error() == Some(ErrorCode::CodeFailed);
         self.judge("syntax_error", "Incomplete code fails at once.", &answer, holds);
 

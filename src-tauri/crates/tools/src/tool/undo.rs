@@ -182,7 +182,7 @@ fn how_to_put_back(names: &[String]) -> String {
     )
 }
 
-/// A comment in the console tells the user, and makes Positron refresh its Variables view.
+/// A comment in the console tells the user, and makes R refresh its Variables pane.
 async fn announce(session: &dyn Session, run: &Run, undone: &Undone, by: &str) {
     let request = RunRequest {
         run_id: format!("{}-undo", run.id),
