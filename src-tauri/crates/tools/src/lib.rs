@@ -23,7 +23,8 @@ const INSTRUCTIONS: &str = "The user's live R or Python session in Positron: the
     data frames, plots and console. Look here first, before you ask for a value, reload data or \
     say that no session exists. Start with positron_session, then positron_variables. \
     Prefer the read-only tools to code. Change things only with positron_execute, and never \
-    repeat a change because it printed nothing. Where a secret is masked, use its variable.";
+    repeat a change because it printed nothing. Where a secret is masked, use its variable. \
+    If data is private, work from summaries and aggregates, and never work around PRIVATE.";
 
 /// The order is part of the contract: add at the end.
 pub fn toolset() -> Toolset<SessionCall> {

@@ -61,16 +61,27 @@ def is_part(name: str, path: Sequence[str]) -> bool:
 def names_are_values(name: str, path: Sequence[str]) -> bool:
     """pandas names a row for its label, and the axis of a cross table for the column it spreads."""
     value = resolve([name, *path])
-    if is_a(value, "pandas", "DataFrame"):
-        return any(axis is not None for axis in as_library_type(value).columns.names)
-    if not is_a(value, "pandas", "Series"):
+    if not is_a(value, "pandas", "DataFrame", "Series"):
         return False
-    label = object.__getattribute__(value, "_name")
     frames = [
         as_library_type(it) for it in user_variables().values() if is_a(it, "pandas", "DataFrame")
     ]
-    plain = [frame.columns for frame in frames if frame.columns.names == [None]]
-    return type(label) is not str or not any(label in columns for columns in plain)
+    if is_a(value, "pandas", "DataFrame"):
+        return _has_values_for_names(as_library_type(value), frames)
+    label = object.__getattribute__(value, "_name")
+    holders = (frame for frame in frames if type(label) is str and label in frame.columns)
+    return all(_has_values_for_names(frame, frames) for frame in holders)
+
+
+def _has_values_for_names(frame: Any, frames: list[Any]) -> bool:
+    """Also of a wide frame whose columns are named for a frame's rows, as a transposed one's are."""
+    columns = frame.columns
+    if any(axis is not None for axis in columns.names):
+        return True
+    if len(columns) < len(frame) or is_a(columns, "pandas", "RangeIndex"):
+        return False
+    labelled = [other.index for other in frames if not is_a(other.index, "pandas", "RangeIndex")]
+    return any(set(columns.to_flat_index()).issubset(index) for index in labelled)
 
 
 def _reader_of(value: Any) -> Reader | None:

@@ -9,9 +9,21 @@ layout <- function(name, path = list()) {
   is_crossed <- inherits(x, c("table", "ftable")) || any(nzchar(names(attr(x, "dimnames"))[-1L]))
   list(
     num_rows = table$num_rows, columns = as.list(table$labels),
-    index_columns = as.list(table$index_labels), names_are_values = is_crossed,
+    index_columns = as.list(table$index_labels), names_are_values = is_crossed || is_turned(table),
     is_part = any(vapply(seq_along(path), function(depth) is_table(above(depth)), NA))
   )
+}
+
+# A wide table whose columns are named for the rows of a table, as a transposed one's are.
+is_turned <- function(table) {
+  if (length(table$labels) < min(table$num_rows, Inf)) return(FALSE)
+  names_them <- function(name) {
+    other <- globalenv()[[name]]
+    is_named <- (is.data.frame(other) && !inherits(other, LAZY_CLASSES)) || is.matrix(other)
+    labels <- if (is_named) row_labels(other)
+    is.character(labels) && all(table$labels %in% labels)
+  }
+  any(vapply(tables_in(globalenv()), names_them, NA))
 }
 
 describe <- function(name, wanted, most_columns, path = list()) {

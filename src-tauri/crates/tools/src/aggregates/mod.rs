@@ -62,6 +62,10 @@ impl<'a> PrivateTable<'a> {
         Ok(Self { place, call, session, cancel, layout, names, least })
     }
 
+    pub fn is_renamed(&self) -> bool {
+        self.layout.names_are_values
+    }
+
     pub fn names(&self) -> &[String] {
         &self.names
     }

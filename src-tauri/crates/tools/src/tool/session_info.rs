@@ -2,12 +2,17 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use session::{Result, Runtime, SessionInfo, SessionState, Source};
+use session::{Result, Runtime, SessionInfo, SessionState, Settings, Source};
 use tokio::time::Instant;
 use toolkit::{Answer, Reads, SafeFields};
 
 use crate::busy::{self, Running};
 use crate::call::SessionCall;
+
+const PRIVATE_NOTE: &str = "Data is private: you get names, types and aggregates, but no rows. \
+    Write and debug code on a synthetic twin (the workbench's from_positron), then run it with \
+    positron_execute: the user approves it, and may release its output. Print aggregates only, \
+    and do not read the data's files.";
 
 /// The user's live R or Python session: language, version, state, what is running, and any other
 /// sessions. Call it first.
@@ -26,6 +31,15 @@ pub struct Description {
     #[serde(skip_serializing_if = "Option::is_none")]
     running: Option<Running>,
     other_sessions: Vec<OtherSession>,
+    #[serde(flatten)]
+    privacy: Option<Privacy>,
+}
+
+#[derive(Serialize)]
+struct Privacy {
+    private_data: bool,
+    private_min_group: u64,
+    note: &'static str,
 }
 
 #[derive(Serialize)]
@@ -47,7 +61,7 @@ impl Reads<SessionCall> for DescribeSession {
     const SAFE: SafeFields = &[
         "session_id language language_name language_version session_name session_mode state",
         "runtime runtime_version runtime_source runtime_id source generation",
-        "working_directory workspace at_debugger_prompt",
+        "working_directory workspace at_debugger_prompt private_data private_min_group note",
         "other_sessions: session_id language session_name session_mode state source workspace",
     ];
     type Output = Description;
@@ -80,6 +94,9 @@ impl Reads<SessionCall> for DescribeSession {
                 document: runtime.document,
             }
         });
-        Ok(Description { other_sessions: others.collect(), session, running }.into())
+        let Settings { private_data, private_min_group, .. } = call.settings;
+        let privacy =
+            private_data.then_some(Privacy { private_data, private_min_group, note: PRIVATE_NOTE });
+        Ok(Description { other_sessions: others.collect(), privacy, session, running }.into())
     }
 }

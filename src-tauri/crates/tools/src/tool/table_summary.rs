@@ -25,6 +25,7 @@ const MOST_LABELS_OF_NAMED: usize = 200;
 const MOST_COMMONEST: usize = 5;
 const PRIVATE_NOTE: &str = "Data is private: extremes, rare values, and figures that would tell of \
     few rows are left out or null.";
+const RENAMED_NOTE: &str = "V1, V2 and so on stand for column names that may be values.";
 const SAMPLE_NOTE: &str = "missing, min, max, mean and true or false counts cover all rows. The \
     other figures and counts are of sampled_rows rows; positron_table_query gives exact ones.";
 const CUT_NOTE: &str = "Some columns are left out. For more, ask for one table with its \
@@ -97,6 +98,7 @@ struct Table {
     columns: Vec<Column>,
     /// How many columns the call asked for, before `offset` and on later pages too.
     wanted: usize,
+    is_renamed: bool,
     named_values: Vec<NamedValue>,
 }
 
@@ -148,9 +150,10 @@ impl TableSummary {
             for key in &self.names {
                 let mut place = Place::new(key, &self.path);
                 let (columns, offset) = (self.columns.as_slice(), self.offset);
+                let mut is_renamed = false;
                 let mut summary = if call.settings.private_data {
                     let table = PrivateTable::open(call, session, place, &cancel).await?;
-                    place = table.place.clone();
+                    (place, is_renamed) = (table.place.clone(), table.is_renamed());
                     table.summarise(columns, offset, most_columns).await?
                 } else {
                     let most_commonest = MOST_COMMONEST;
@@ -159,7 +162,7 @@ impl TableSummary {
                 };
                 let commonest = summary.columns.iter_mut().filter_map(|it| it.commonest.as_mut());
                 commonest.for_each(|values| values.truncate(MOST_COMMONEST));
-                tables.push(self.table(place, key, summary));
+                tables.push(Table { is_renamed, ..self.table(place, key, summary) });
             }
             Ok(tables)
         })
@@ -181,7 +184,7 @@ impl TableSummary {
         let named_values = columns.iter().flat_map(secrets_in).collect();
         let columns = columns.iter().map(|column| self.column(column, num_rows)).collect();
         let wanted = if self.columns.is_empty() { num_columns } else { self.columns.len() };
-        Table { head, columns, wanted, named_values }
+        Table { head, columns, wanted, is_renamed: false, named_values }
     }
 
     fn column(&self, column: &Profile, num_rows: Option<u64>) -> Column {
@@ -201,6 +204,9 @@ impl TableSummary {
         let mut note = None;
         if is_private {
             Note::add(&mut note, PRIVATE_NOTE);
+        }
+        if tables.iter().any(|table| table.is_renamed) {
+            Note::add(&mut note, RENAMED_NOTE);
         }
         if tables.iter().any(|table| table.head.sampled_rows.is_some()) {
             Note::add(&mut note, SAMPLE_NOTE);

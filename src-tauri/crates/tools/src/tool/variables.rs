@@ -54,7 +54,7 @@ struct Item {
     r#type: String,
     display_type: String,
     display_value: String,
-    length: u64,
+    length: Option<u64>,
     size: u64,
     has_children: bool,
     children: Option<Vec<Item>>,
@@ -64,7 +64,7 @@ impl Reads<SessionCall> for Variables {
     const NAME: &str = "positron_variables";
     const SAFE: SafeFields = &[
         "requested_name total truncated note",
-        "variables: name access_key type display_type has_children",
+        "variables: name access_key type display_type length has_children",
         "variables.children: name access_key type display_type",
     ];
     type Output = VariableList;
@@ -91,7 +91,13 @@ impl Reads<SessionCall> for Variables {
         }
         let mut list = render_within(call.budget(), &query, &page);
         if call.settings.private_data {
-            Note::add(&mut list.note, private::NOTE);
+            // The length of a text tells of its value.
+            list.variables
+                .iter_mut()
+                .for_each(|it| it.length = it.length.filter(|_| it.has_children));
+            if !query.path.is_empty() {
+                Note::add(&mut list.note, private::NOTE);
+            }
         }
         Ok(Answer { named_values: named_values(&list, &query.path), ..list.into() })
     }
@@ -214,7 +220,7 @@ fn item(variable: &Variable, preview: usize) -> Item {
         r#type: if type_info.is_empty() { display_type } else { type_info }.clone(),
         display_type: display_type.clone(),
         display_value: cut_end(display_value, preview),
-        length: variable.length,
+        length: Some(variable.length),
         size: variable.size,
         has_children: variable.has_children,
         children: None,

@@ -44,7 +44,7 @@ pub(super) async fn tables(session: &dyn Session, arguments: &TableSummary) -> R
             ..Head::default()
         };
         let columns = schemas.into_iter().skip(arguments.offset).map(with_profile).collect();
-        tables.push(Table { head, columns, wanted, named_values: Vec::new() });
+        tables.push(Table { head, columns, wanted, is_renamed: false, named_values: Vec::new() });
     }
     Ok(tables)
 }

@@ -8,8 +8,8 @@ use tokio_util::sync::CancellationToken;
 use crate::aggregates::PrivateTable;
 use crate::call::SessionCall;
 
-pub const NOTE: &str = "Data is private: you see the columns of tables, but no values, and no \
-    names inside other objects.";
+pub const NOTE: &str = "Only a table shows its children, as other names can be data. V1, V2 and so \
+    on stand for column names that may be values.";
 
 pub async fn look_up(
     call: &SessionCall,
