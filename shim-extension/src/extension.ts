@@ -6,6 +6,7 @@ import { diagnostics } from "./face/diagnostics.ts";
 import { perform, tell, tellOnce } from "./face/messages.ts";
 import { showNotices } from "./face/notices.ts";
 import { isOriginalInstalled, offerToUninstallOriginal } from "./face/original.ts";
+import { Releases } from "./face/releases.ts";
 import { passOnSettings } from "./face/settings.ts";
 import { showStatus } from "./face/status.ts";
 import { Launcher } from "./link/launcher.ts";
@@ -39,6 +40,7 @@ function start(positron: Positron, context: vscode.ExtensionContext, log: vscode
     launcher,
     window,
     new Approvals(link, window.id),
+    new Releases(link, window.id),
     showNotices(link),
     ...showStatus(link, launcher),
     ...register({ [UNDO_COMMAND]: () => undoInForeground(link, window) }),

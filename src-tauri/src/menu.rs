@@ -46,6 +46,7 @@ pub fn layout(snapshot: &Snapshot, starts_at_login: bool) -> Vec<Entry> {
             item("Undo Last Agent Change", Command::Undo { run_id: None, session_id: None })
                 .when(snapshot.can_undo),
             submenu("Agent Access", access_modes(snapshot.settings.access)),
+            private_data(snapshot.settings.private_data),
         ],
         vec![
             item("Copy Endpoint", Command::CopyEndpoint).when(listening),
@@ -73,12 +74,13 @@ pub fn layout(snapshot: &Snapshot, starts_at_login: bool) -> Vec<Entry> {
 /// A notification can be lost, so all that one offers is here too.
 fn attention(snapshot: &Snapshot) -> Vec<Entry> {
     let review = Command::OpenWindow { view: View::Activity };
-    let requests = match snapshot.pending.len() {
+    let requests = match snapshot.unanswered() {
         0 => None,
         1 => Some(item("Review 1 Request…", review)),
         count => Some(item(&format!("Review {count} Requests…"), review)),
     };
-    let notices = snapshot.notices.iter().filter(|it| it.kind != NoticeKind::ApprovalNeeded);
+    let asks = |kind| matches!(kind, NoticeKind::ApprovalNeeded | NoticeKind::ReleaseNeeded);
+    let notices = snapshot.notices.iter().filter(|it| !asks(it.kind));
     requests.into_iter().chain(notices.map(notice)).collect()
 }
 
@@ -154,6 +156,11 @@ fn access_modes(current: Access) -> Vec<Entry> {
         mode("Ask Before Running", "ask", Access::Ask),
         mode("Read Only", "read-only", Access::ReadOnly),
     ]
+}
+
+fn private_data(is_on: bool) -> Entry {
+    let command = Command::SetSetting { key: "private_data".into(), value: (!is_on).to_string() };
+    tick("Keep Data Private", Action::Send(command), is_on)
 }
 
 fn other_agents() -> Vec<Entry> {

@@ -26,6 +26,7 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         copy,
         activity,
         plot,
+        held_output,
         export_script,
         diagnose,
         setup_guide,
@@ -92,6 +93,12 @@ async fn activity(app: AppHandle, after: Option<u64>) -> Result<Response> {
 #[tauri::command]
 async fn plot(app: AppHandle, id: String) -> Result<Response> {
     large_answer(move || app.state::<Hub>().plot(&id)).await
+}
+
+#[tauri::command]
+async fn held_output(app: AppHandle, id: String) -> Result<Response> {
+    let output = app.state::<Hub>().held_output(&id)?;
+    large_answer(move || output).await
 }
 
 /// Tauri would serialise it on the thread that serves calls.

@@ -8,6 +8,7 @@ import pytest
 
 from support import PROGRAMS
 from support.app import read_result
+from support.release import Steward
 from support.waiting import DEADLINE, wait_for
 
 pytestmark = pytest.mark.only("kernel", "python")
@@ -66,7 +67,7 @@ def approve_in_terminal(app, request_id, answer):
     process = subprocess.Popen(command, env=app.env, stdin=theirs, stdout=theirs, stderr=theirs)
     try:
         shown = b""
-        while not shown.endswith((b"n = no: ", b"that are.\r\n")):
+        while not shown.endswith((b"n = no: ", b"n = withhold: ", b"that are.\r\n")):
             assert select.select([ours], [], [], DEADLINE)[0], shown
             shown += os.read(ours, 65536)
         os.write(ours, f"{answer}\n".encode())
@@ -106,3 +107,22 @@ def test_a_request_is_refused_by_deny_or_by_no(live):
         connection, request_id = request_approval(live, "1")
         approve_in_terminal(live.app, request_id, "n")
         assert read_result(connection).code == "DENIED"
+
+
+def test_approve_shows_private_output_and_releases_it_only_on_yes(live):
+    user, code = Steward(live.app), "print('ann'.upper(), chr(27) + 'c', chr(0x202E))"
+    with live.setting("private_data", "true"):
+        call = user.begin("positron_execute", code=code)
+        request_id, _ = user.wait_for_output()
+        waiting = {"id": request_id, "tool": "positron_execute", "kind": "release"}
+        assert live.app.status()["pending"] == [waiting]
+        assert "ANN" not in live.app.cli("status").stdout
+        assert live.app.cli("approve", request_id, stdin=None, input="y\n").returncode == 1
+        assert approve_in_terminal(live.app, request_id, "15")[0] == 1
+        exit_code, shown = approve_in_terminal(live.app, request_id, "y")
+        assert exit_code == 0 and "  | ANN" in shown and "<U+202E>" in shown and "\x1b" not in shown
+        assert read_result(call)["stdout"].startswith("ANN")
+
+        call = user.begin("positron_execute", code=code)
+        assert live.app.cli("deny", user.wait_for_output()[0]).returncode == 0
+        assert read_result(call)["release"] == "withheld"

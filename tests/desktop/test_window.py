@@ -164,6 +164,22 @@ def test_a_request_shows_its_whole_code_and_runs_only_if_allowed(page, tray):
     assert tray.call("positron_variables", name="seen").code == "VARIABLE_NOT_FOUND"
 
 
+def test_private_output_is_shown_with_its_plot_and_sent_only_if_released(page, tray):
+    tray.click("Keep Data Private")
+    page.shows("private data", within=".summary")
+    code = f"import matplotlib.pyplot as plt\nprint({MARKUP!r}); plt.plot([3, 1]); plt.show()"
+    for button in ["Withhold", "Release"]:
+        call = execute(tray, code)
+        page.press("Allow")
+        page.shows(MARKUP, within=".release div pre")
+        wait_for(lambda: page.script("return document.querySelector('.release img')?.naturalWidth"))
+        assert (page.count(".release img"), page.count("b")) == (1, 0)
+        page.press(button)
+        result = read_result(call)
+        assert ("stdout" in result.body, len(result.images)) == (button == "Release",) * 2
+    tray.configure("private_data", "false")
+
+
 def test_activity_shows_code_changes_and_plot_and_undoes(page, tray):
     code = (
         f"import matplotlib.pyplot as plt\nglobals()[{MARKUP!r}] = 1\nplt.plot([3, 1]); plt.show()"

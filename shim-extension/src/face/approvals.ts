@@ -50,19 +50,10 @@ export class Approvals implements vscode.Disposable {
       closeEditors(uri);
     }
     for (const request of snapshot?.pending ?? []) {
-      if (snapshot && !this.#shown.has(request.id) && this.#concernsUs(request, snapshot)) {
-        void this.#ask(request);
-      }
+      const sessionId = sessionOf(request.action)?.session_id;
+      const isOurs = snapshot && concernsWindow(this.#windowId, sessionId, snapshot);
+      if (isOurs && !this.#shown.has(request.id)) void this.#ask(request);
     }
-  }
-
-  /** A kernel outside Positron belongs to no window, so every window asks. */
-  #concernsUs({ action }: PendingApproval, { windows }: Snapshot): boolean {
-    if ("window" in action) return action.window.window_id === this.#windowId;
-    const owner = windows.find(({ sessions }) =>
-      sessions.some(({ session_id }) => session_id === sessionOf(action)?.session_id),
-    );
-    return owner === undefined || owner.window_id === this.#windowId;
   }
 
   #reviewOldest(): void {
@@ -102,6 +93,16 @@ export class Approvals implements vscode.Disposable {
     const path = `Request ${id}.${EXTENSIONS[sessionOf(action)?.language ?? ""] ?? "txt"}`;
     return vscode.Uri.from({ scheme: SCHEME, path, query: `${Date.now()}-${++this.#serial}` });
   }
+}
+
+/** A kernel outside Positron belongs to no window, so every window asks. */
+export function concernsWindow(
+  windowId: string,
+  sessionId: string | null | undefined,
+  { windows }: Snapshot,
+): boolean {
+  const owner = windows.find(({ sessions }) => sessions.some((it) => it.session_id === sessionId));
+  return owner === undefined || owner.window_id === windowId;
 }
 
 function sessionOf(action: Action): SessionInfo | undefined {

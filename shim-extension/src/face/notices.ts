@@ -11,7 +11,9 @@ export function showNotices(link: Link): vscode.Disposable {
     const { snapshot } = link;
     if (!snapshot || snapshot.has_tray) return;
     const keyOf = (notice: Notice) => `${snapshot.pid}/${notice.id}`;
-    const notices = snapshot.notices.filter(({ kind }) => kind !== "approval_needed");
+    const notices = snapshot.notices.filter(
+      ({ kind }) => kind !== "approval_needed" && kind !== "release_needed",
+    );
     const fresh = notices.filter((notice) => !shown.has(keyOf(notice)));
     shown.clear();
     for (const notice of notices) shown.add(keyOf(notice));

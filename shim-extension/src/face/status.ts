@@ -4,6 +4,7 @@ import type { Launcher } from "../link/launcher.ts";
 import type { Link } from "../link/link.ts";
 import type { Status } from "../protocol.ts";
 import { REVIEW_COMMAND } from "./approvals.ts";
+import { REVIEW_OUTPUT_COMMAND } from "./releases.ts";
 
 const ICONS: Record<Status, string> = {
   stopped: "debug-stop",
@@ -20,6 +21,7 @@ export function showStatus(link: Link, launcher: Launcher): vscode.Disposable[] 
   const draw = () => {
     const { icon, label, tooltip, command } = describe(link, launcher);
     item.text = `$(${icon}) Positron MCP${label ? `: ${label}` : ""}`;
+    if (link.snapshot?.settings.private_data) item.text += " $(lock) Private data";
     item.tooltip = tooltip;
     item.command = command;
     const warning = new vscode.ThemeColor("statusBarItem.warningBackground");
@@ -40,14 +42,14 @@ function describe({ snapshot, problem }: Link, launcher: Launcher) {
       command: "positronCodexMcp.start",
     };
   }
-  const { status, summary, endpoint, pending } = snapshot;
+  const { status, summary, endpoint, pending, releases = [] } = snapshot;
   const icon = ICONS[status] ?? ICONS.connected;
-  if (pending.length > 0) {
+  if (pending.length + releases.length > 0) {
     return {
       icon,
-      label: `${pending.length} to review`,
+      label: `${pending.length + releases.length} to review`,
       tooltip: summary,
-      command: REVIEW_COMMAND,
+      command: pending.length > 0 ? REVIEW_COMMAND : REVIEW_OUTPUT_COMMAND,
     };
   }
   return {

@@ -4,7 +4,7 @@ import * as net from "node:net";
 import * as vscode from "vscode";
 
 import { PROTOCOL_VERSION } from "../protocol.ts";
-import type { Command, Hello, Reply, Snapshot } from "../protocol.ts";
+import type { Command, HeldOutput, Hello, Reply, Snapshot, ToApp } from "../protocol.ts";
 import { messageOf, Refusal } from "../refusal.ts";
 import { within } from "../waiting.ts";
 import { Connection } from "./connection.ts";
@@ -62,12 +62,19 @@ export class Link implements vscode.Disposable {
   }
 
   command(command: Command): Promise<Reply> {
+    return this.#ask({ method: "app/command", params: command });
+  }
+
+  heldOutput(id: string): Promise<HeldOutput> {
+    return this.#ask({ method: "app/held_output", params: { id } });
+  }
+
+  #ask<T>(request: ToApp): Promise<T> {
     if (!this.#connection || !this.snapshot) {
       const notRunning = 'The app is not running. Run "Positron Codex: Start MCP Server".';
       return Promise.reject(new Refusal("APP_NOT_RUNNING", this.problem ?? notRunning));
     }
-    const reply = this.#connection.request<Reply>({ method: "app/command", params: command });
-    return within(COMMAND_MS, reply, () => {
+    return within(COMMAND_MS, this.#connection.request<T>(request), () => {
       throw new Refusal("LINK_STALLED", "The app did not answer. Run positron-codex doctor.");
     });
   }

@@ -133,7 +133,7 @@ export type Notice = {
  */
 id: number, kind: NoticeKind, title: string, body: string, buttons: Array<Button>, };
 
-export type NoticeKind = "first_run" | "port_changed" | "port_taken" | "settings_problem" | "kernel_problem" | "approval_needed";
+export type NoticeKind = "first_run" | "port_changed" | "port_taken" | "settings_problem" | "kernel_problem" | "approval_needed" | "release_needed";
 
 export type OnTimeout = "interrupt" | "continue";
 

@@ -110,6 +110,7 @@ export class Workbench {
         dispose() {},
       }),
       createStatusBarItem: () => this.#statusBarItem(),
+      createWebviewPanel: (_type: string, title: string, place: Json) => this.#panel(title, place),
       showTextDocument: async (uri: Json, options: Json) => {
         const text = this.#providers.get(uri.scheme).provideTextDocumentContent(uri);
         openTabs.add({ input: new TabInputText(uri) });
@@ -159,6 +160,32 @@ export class Workbench {
       this.#notifications.push({ buttons, answer });
       this.#notified.fire();
     });
+  }
+
+  /** It runs no script: a press of one of the page's buttons posts the label. */
+  #panel(title: string, { preserveFocus }: Json): object {
+    const { record } = this.#ide.options;
+    const [messages, closed] = [new Emitter<string | undefined>(), new Emitter()];
+    const dispose = () => {
+      page.buttons = [];
+      record("panel_closed", { title });
+      closed.fire();
+    };
+    const answer = (label?: string) => (label ? messages.fire(label) : dispose());
+    const page: Notification = { buttons: [], answer };
+    const show = (text: string) => {
+      record("panel", { title, text, takes_focus: !preserveFocus });
+      page.buttons = [...text.matchAll(/([^>]*)<\/button>/g)].map(([, label = ""]) => label);
+      this.#notifications.push(page);
+      this.#notified.fire();
+    };
+    const webview = {
+      onDidReceiveMessage: messages.event,
+      set html(text: string) {
+        show(text);
+      },
+    };
+    return { webview, dispose, onDidDispose: closed.event, reveal() {} };
   }
 
   #statusBarItem(): object {

@@ -1,13 +1,16 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { Buttons, CodeBlock, Send, Text } from "../controls.tsx";
 import { sessionName } from "../format.ts";
-import type { Decision, PendingApproval } from "../protocol.ts";
+import type { Decision, PendingApproval, Snapshot } from "../protocol.ts";
+import { Release } from "./release.tsx";
 
 /** Allow rests this long after cards have moved, so a click cannot land on unread code. */
 const SETTLE_MS = 700;
 
-export function Approvals({ pending, onFirst }: { pending: PendingApproval[]; onFirst(): void }) {
-  const ids = pending.map(({ id }) => id).join();
+type Props = Pick<Snapshot, "pending" | "releases"> & { onFirst(): void };
+
+export function Approvals({ pending, releases, onFirst }: Props) {
+  const ids = [...pending, ...releases].map(({ id }) => id).join();
   const [settledIds, setSettledIds] = useState<string>();
   useLayoutEffect(() => {
     const timer = setTimeout(() => setSettledIds(ids), SETTLE_MS);
@@ -19,6 +22,9 @@ export function Approvals({ pending, onFirst }: { pending: PendingApproval[]; on
   return (
     <div class="approvals" role="log">
       {cards}
+      {releases.map((request) => (
+        <Release key={request.id} request={request} unavailable={ids !== settledIds} />
+      ))}
     </div>
   );
 }

@@ -41,9 +41,9 @@ export function Frame() {
   useLayoutEffect(scrollToTop, [visit]);
   if (!snapshot) return null;
 
-  // The approval cards and the checklist say all that these two notices do.
+  // The approval cards and the checklist say all that these notices do.
   const notices = snapshot.notices.filter(
-    ({ kind }) => kind !== "approval_needed" && kind !== "first_run",
+    ({ kind }) => !["approval_needed", "release_needed", "first_run"].includes(kind),
   );
   return (
     <ShowToast.Provider value={setToast}>
@@ -59,7 +59,7 @@ export function Frame() {
         <Server {...snapshot} />
       </aside>
       <main ref={main} aria-label={VIEWS.find(({ id }) => id === view)?.name}>
-        <Approvals pending={snapshot.pending} onFirst={scrollToTop} />
+        <Approvals pending={snapshot.pending} releases={snapshot.releases} onFirst={scrollToTop} />
         <div class="notices" aria-live="polite">
           {notices.map(noticeCard)}
         </div>

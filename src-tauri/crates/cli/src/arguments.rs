@@ -108,12 +108,12 @@ pub enum Subcommand {
     /// Show or replace the token that `require_token` asks for
     #[command(subcommand)]
     Token(Token),
-    /// Read a waiting request's code, then answer it; needs a terminal
+    /// Read waiting code or private output, then answer; needs a terminal
     Approve {
         /// As `status` shows it
         id: String,
     },
-    /// Refuse a waiting request
+    /// Refuse waiting code, or withhold private output
     Deny {
         /// As `status` shows it
         id: String,

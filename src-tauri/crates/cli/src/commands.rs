@@ -6,6 +6,7 @@ pub mod call;
 pub mod config;
 pub mod control;
 pub mod doctor;
+mod release;
 pub mod serve;
 pub mod status;
 

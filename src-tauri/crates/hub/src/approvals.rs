@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use crate::state::State;
 use crate::{notices, visible};
 
-const MAX_WAITING: usize = 16;
+pub(crate) const MAX_WAITING: usize = 16;
 const MAX_CODE_BYTES: usize = 100_000;
 
 #[derive(Clone, Copy)]
@@ -82,7 +82,7 @@ impl Approvals {
                 let mut grants = self.grants.lock();
                 grants.retain(|grant| grant.end > now);
                 grants.push(Grant { client, subject, end: now + self.timeouts.grant });
-                (Ok(()), "Allowed. This agent may run code in that session for 15 minutes.")
+                (Ok(()), self.describe_grant())
             }
             Decision::Deny => (Err(denied("The user denied this request")), "Denied."),
         };
@@ -103,7 +103,16 @@ impl Approvals {
     }
 
     fn access(&self) -> Access {
-        self.state.read(|snapshot| snapshot.settings.access)
+        self.state.read(|snapshot| snapshot.settings.access_in_effect())
+    }
+
+    fn describe_grant(&self) -> &'static str {
+        if self.state.read(|snapshot| snapshot.settings.private_data) {
+            "Allowed. This agent may run code in that session for 15 minutes. Its output still \
+             comes to you first."
+        } else {
+            "Allowed. This agent may run code in that session for 15 minutes."
+        }
     }
 
     fn is_granted(&self, action: &Action) -> bool {
@@ -173,9 +182,7 @@ impl Approvals {
                  they are answered."
             ));
         }
-        // Random, so that a late answer cannot fit a request made after a restart of the app.
-        let number = getrandom::u32().map_err(|error| Error::failed(error.to_string()))?;
-        let shown = readable(format!("{number:08x}"), action);
+        let shown = readable(new_id()?, action);
         let id = shown.id.clone();
         let (client, subject) = (action.client.clone(), action.subject.clone());
         waiting.push(Waiting { shown, client, subject, answer });
@@ -215,6 +222,12 @@ impl Drop for RemoveOnDrop<'_> {
     fn drop(&mut self) {
         self.approvals.take(&self.id);
     }
+}
+
+/// Random, so that a late answer cannot fit a request made after a restart of the app.
+pub(crate) fn new_id() -> Result<String> {
+    let number = getrandom::u32().map_err(|error| Error::failed(error.to_string()))?;
+    Ok(format!("{number:08x}"))
 }
 
 fn readable(id: String, action: &Action) -> PendingApproval {

@@ -67,9 +67,7 @@ impl Core {
                 os::unblock(move || setup::token::rotate(&home)).await?;
                 "The old token no longer works. Copy the set-up again for each agent.".to_owned()
             }
-            Command::Answer { id, decision } => {
-                self.supervision.approvals.answer(&id, decision)?.to_owned()
-            }
+            Command::Answer { id, decision } => self.supervision.answer(&id, decision)?.to_owned(),
             Command::Interrupt { run_id } => self.live.interrupt_run(&run_id).await?,
             Command::Undo { run_id, session_id } => {
                 self.live.undo_run(run_id.as_deref(), session_id.as_deref()).await?

@@ -11,6 +11,7 @@ mod http;
 mod lifecycle;
 mod milestones;
 mod notices;
+mod releases;
 mod router;
 mod serving;
 mod settings;
@@ -26,7 +27,8 @@ use async_trait::async_trait;
 use link::BindError;
 use os::Home;
 use session::{
-    App, Command, Image, Language, Reply, Result, Snapshot, ToolCall, ToolResult, ToolService,
+    App, Command, HeldOutput, Image, Language, Reply, Result, Snapshot, ToolCall, ToolResult,
+    ToolService,
 };
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -113,5 +115,9 @@ impl App for Hub {
         let core = self.0.clone();
         let reply = tokio::spawn(async move { core.command(command).await });
         reply.await.map_err(|_| session::Error::failed("The command met a fault in the app."))?
+    }
+
+    fn held_output(&self, id: &str) -> Result<HeldOutput> {
+        self.0.supervision.releases.output(id)
     }
 }

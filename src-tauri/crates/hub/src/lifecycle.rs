@@ -16,6 +16,7 @@ use crate::approvals::{Approvals, Timeouts};
 use crate::gate::Gate;
 use crate::http::Endpoint;
 use crate::milestones::{Milestone, Milestones};
+use crate::releases::Releases;
 use crate::router::SessionRouter;
 use crate::serving::Serving;
 use crate::state::State;
@@ -76,6 +77,7 @@ impl Core {
         let router = Arc::new(SessionRouter::new(windows.clone(), kernels.clone()));
         let supervision = Arc::new(Supervision {
             approvals: Approvals::new(state.clone(), router.clone(), Timeouts::default()),
+            releases: Releases::new(state.clone()),
             activity: ActivityLog::load(home, state.clone()),
         });
         let (settings, in_force) = watch::channel(Settings::default());

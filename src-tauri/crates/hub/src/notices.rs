@@ -1,7 +1,8 @@
 //! The words and buttons of each notice. [`crate::state::State::post`] gives it its id.
 
 use session::{
-    Agent, Button, Command, Decision, Language, Notice, NoticeKind, PendingApproval, View,
+    Agent, Button, Command, Decision, Language, Notice, NoticeKind, PendingApproval,
+    PendingRelease, View,
 };
 
 pub(crate) const PORT_ZERO_WARNING: &str = "Port 0 picks a free port each time the app starts, so \
@@ -73,6 +74,20 @@ pub(crate) fn approval_needed(request: &PendingApproval, has_tray: bool) -> Noti
     let deny = ("Deny", Command::Answer { id: id.clone(), decision: Decision::Deny });
     let buttons = has_tray.then_some(review).into_iter().chain([deny]);
     notice(NoticeKind::ApprovalNeeded, "An agent is waiting for your answer", body, buttons)
+}
+
+/// The first extension shows this one as it is, and cannot show the output.
+pub(crate) fn release_needed(request: &PendingRelease, has_tray: bool) -> Notice {
+    let PendingRelease { id, client, tool, .. } = request;
+    let body = format!(
+        "{client} gets the output of {tool} only if you release it. Read it {}with `positron-codex \
+         approve {id}`, or in Positron if its extension is up to date.",
+        if has_tray { "in the window, " } else { "" },
+    );
+    let review = ("Review", Command::OpenWindow { view: View::Activity });
+    let withhold = ("Withhold", Command::Answer { id: id.clone(), decision: Decision::Deny });
+    let buttons = has_tray.then_some(review).into_iter().chain([withhold]);
+    notice(NoticeKind::ReleaseNeeded, "Output is waiting for your release", body, buttons)
 }
 
 fn notice(

@@ -109,6 +109,7 @@ impl Core {
     pub async fn stop(&self, serving: &mut Serving) {
         self.supervision.approvals.refuse_all(&self.gate.stopped());
         self.supervision.approvals.revoke_grants();
+        self.supervision.releases.close_all(false);
         self.gate.close();
         let listener = serving.listener.take();
         let freed = async {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use os::Home;
 use session::{Access, Agent, Error, NoticeKind, Result};
 use setup::settings::Loaded;
 use tokio::sync::{Mutex, Notify};
@@ -63,8 +64,11 @@ impl Core {
         self.report_problems(warnings);
         let old_port = self.next_port(serving);
         let old = self.settings.send_replace(settings.clone());
-        if settings.access != old.access {
+        if (settings.access, settings.private_data) != (old.access, old.private_data) {
             self.supervision.approvals.revoke_grants();
+        }
+        if settings.private_data != old.private_data {
+            self.supervision.follow_privacy(settings.private_data);
         }
         self.state.update(|snapshot| snapshot.settings = settings.clone());
 
@@ -87,9 +91,10 @@ impl Core {
     /// file has vanished or been emptied, say by a save on a full disk, or when a key is misspelt.
     async fn read_settings(&self) -> Result<Loaded> {
         let home = self.options.home.clone();
-        let Loaded { mut settings, named, mut warnings } =
-            os::unblock(move || setup::settings::load(&home)).await?;
         let in_force = self.settings.borrow().clone();
+        let min_group = in_force.private_data.then_some(in_force.private_min_group);
+        let Loaded { mut settings, named, mut warnings } =
+            os::unblock(move || load(&home, min_group)).await?;
         let lost_access = in_force.access != Access::Full && !named.contains("access");
         let lost_token = in_force.require_token && !named.contains("require_token");
         if !warnings.is_empty() {
@@ -137,6 +142,18 @@ impl Core {
             self.state.post(notices::port_changed(old, new, &warnings));
         }
     }
+}
+
+/// `min_group` is the one in force, if data is private now.
+fn load(home: &Home, min_group: Option<u64>) -> Result<Loaded> {
+    let mut loaded = setup::settings::load(home)?;
+    if let Some(min_group) = min_group {
+        loaded.keep_private(min_group);
+    }
+    if let Err(error) = setup::settings::remember(home, &loaded.settings) {
+        loaded.warnings.push(error.message);
+    }
+    Ok(loaded)
 }
 
 fn still_in_force(key: &str) -> String {

@@ -64,10 +64,12 @@ fn summarize(snapshot: &mut Snapshot) {
         None if snapshot.endpoint.is_none() => (Status::Stopped, "Stopped".to_owned()),
         None => {
             let (status, words) = serving(snapshot);
-            let mode = match snapshot.settings.access {
-                Access::Full => "",
-                Access::Ask => " (asks first)",
-                Access::ReadOnly => " (read-only)",
+            let mode = match (snapshot.settings.access, snapshot.settings.private_data) {
+                (Access::Full, false) => "",
+                (Access::Ask, false) => " (asks first)",
+                (Access::ReadOnly, false) => " (read-only)",
+                (Access::ReadOnly, true) => " (private data, read-only)",
+                (_, true) => " (private data)",
             };
             (status, words + mode)
         }
@@ -75,8 +77,8 @@ fn summarize(snapshot: &mut Snapshot) {
 }
 
 fn trouble(snapshot: &Snapshot) -> Option<String> {
-    if !snapshot.pending.is_empty() {
-        Some(format!("{} waiting for your answer", count(snapshot.pending.len(), "request")))
+    if snapshot.unanswered() > 0 {
+        Some(format!("{} waiting for your answer", count(snapshot.unanswered(), "request")))
     } else if snapshot.listen_error.is_some() {
         Some("Not listening: the port is unavailable".to_owned())
     } else if snapshot.windows.iter().any(|window| window.health == LinkHealth::Stalled) {

@@ -9,7 +9,8 @@ use os::{Home, check_private_folder, file_error, socket};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use session::{
-    Command, Error, ErrorCode, Reply, Result, Snapshot, ToolCall, ToolResult, ToolService,
+    Command, Error, ErrorCode, HeldOutput, Reply, Result, Snapshot, ToolCall, ToolResult,
+    ToolService,
 };
 use tokio_util::sync::CancellationToken;
 
@@ -65,6 +66,10 @@ impl Client {
 
     pub async fn command(&self, command: Command) -> Result<Reply> {
         self.ask(&ToApp::Command(command), COMMAND_IN_DOUBT).await
+    }
+
+    pub async fn held_output(&self, id: &str) -> Result<HeldOutput> {
+        self.ask(&ToApp::HeldOutput { id: id.to_owned() }, "Nothing was released.").await
     }
 
     /// Returns when the app has closed the connection, as it does when it ends.

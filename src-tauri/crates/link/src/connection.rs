@@ -105,6 +105,9 @@ impl Connection {
             (Some(id), Some(Incoming::Shared(ToApp::Command(command)))) => {
                 self.answer(id, async move { app.command(command).await });
             }
+            (Some(id), Some(Incoming::Shared(ToApp::HeldOutput { id: release }))) => {
+                self.answer(id, async move { app.held_output(&release) });
+            }
             (Some(id), Some(Incoming::Client(FromClient::Ping {}))) => {
                 self.peer.send_now(message::answer(&id, Ok(())));
             }

@@ -53,6 +53,9 @@ pub enum ToApp {
     /// Gives a `Reply`.
     #[serde(rename = "app/command")]
     Command(Command),
+    /// Gives a `HeldOutput`.
+    #[serde(rename = "app/held_output")]
+    HeldOutput { id: String },
     /// A notification, sent whenever any of it changes.
     #[serde(rename = "window/report")]
     Report(WindowReport),

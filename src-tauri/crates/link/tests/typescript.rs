@@ -22,6 +22,7 @@ fn typescript() -> String {
     types.visit::<ToWindow>();
     types.visit::<Address>();
     types.visit::<Reply>();
+    types.visit::<HeldOutput>();
     types.visit::<WindowResults>();
     types.visit::<ActivityEntry>();
     let constants = [

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use session::{CodeError, Result, Returns, Session};
 use tokio_util::sync::CancellationToken;
 
+use crate::error_watch::PARSE_ERROR;
 use crate::{BINDINGS, Program, VALUES};
 
 const STAND_INS: Program = Program::new(
@@ -42,7 +43,7 @@ const EVALUATE: Program = Program::new(
     "evaluate",
     include_str!("r/evaluate.R"),
     include_str!("python/evaluate.py"),
-    &[&BINDINGS, &VALUES, &STAND_INS, &CAPTURE, &OFFSTAGE, &RANDOM_STREAMS],
+    &[&BINDINGS, &VALUES, &STAND_INS, &CAPTURE, &OFFSTAGE, &RANDOM_STREAMS, &PARSE_ERROR],
 );
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -59,6 +60,8 @@ pub struct Evaluated {
     /// Some text is not UTF-8, and is shown with bytes such as `<f6>`.
     pub has_invalid_text: bool,
     pub error: Option<CodeError>,
+    /// Where R was in the code at the error. Python tells it in the traceback.
+    pub error_line: Option<u64>,
     /// `error` says that the code was stopped at a prompt for input or a debugger.
     pub input_requested: bool,
     pub interrupted: bool,

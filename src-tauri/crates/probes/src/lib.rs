@@ -4,6 +4,7 @@
 
 mod carrier;
 pub mod checkpoint;
+pub mod error_watch;
 mod evaluate;
 mod inspect;
 pub mod pictures;

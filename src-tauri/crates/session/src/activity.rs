@@ -7,13 +7,16 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
-use crate::{ErrorCode, Image, Result, SessionInfo};
+use crate::{ErrorCode, Image, Result, Review, SessionInfo, Verdict};
 
 /// The user's side of every call: the tools ask it before they act, and tell it what they did.
 #[async_trait]
 pub trait Supervisor: Send + Sync {
     /// Applies the access mode. In `ask`, and for `must_ask`, it waits for the user or `cancel`.
     async fn permit(&self, action: Action, cancel: &CancellationToken) -> Result<()>;
+
+    /// Shows the user private output, and waits a while for their word on it.
+    async fn review(&self, review: Review, cancel: &CancellationToken) -> Verdict;
 
     /// Called when a call starts, and again with the same `id` whenever more is known.
     fn record(&self, entry: ActivityEntry);

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use tokio::sync::watch;
 
-use crate::{Command, Reply, Result, Snapshot, ToolService};
+use crate::{Command, HeldOutput, Reply, Result, Snapshot, ToolService};
 
 /// The tray, the window, the shim and the command line all read one snapshot and send commands.
 #[async_trait]
@@ -11,4 +11,7 @@ pub trait App: ToolService {
     fn snapshots(&self) -> watch::Receiver<Snapshot>;
 
     async fn command(&self, command: Command) -> Result<Reply>;
+
+    /// For one of the snapshot's `releases`. Ready to show, as the code of a request is.
+    fn held_output(&self, id: &str) -> Result<HeldOutput>;
 }

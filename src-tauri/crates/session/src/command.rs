@@ -55,6 +55,7 @@ pub enum Command {
     /// Reads the settings file again and looks for the skill, before it answers.
     Refresh,
     RotateToken,
+    /// For output that waits, `Allow` releases it and `Deny` withholds it.
     Answer {
         id: String,
         decision: Decision,

@@ -25,6 +25,7 @@ pub enum NoticeKind {
     SettingsProblem,
     KernelProblem,
     ApprovalNeeded,
+    ReleaseNeeded,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

@@ -28,6 +28,16 @@ pub struct Settings {
     pub client_entry: String,
 }
 
+impl Settings {
+    /// While data is private, nothing runs unasked.
+    pub fn access_in_effect(&self) -> Access {
+        match self.access {
+            Access::Full if self.private_data => Access::Ask,
+            chosen => chosen,
+        }
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {

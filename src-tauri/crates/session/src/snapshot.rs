@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Action, Notice, SessionInfo, Settings, View};
+use crate::{Action, Notice, PendingRelease, SessionInfo, Settings, View};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct Snapshot {
@@ -24,6 +24,9 @@ pub struct Snapshot {
     #[serde(default)]
     pub jupyter_kernels: Vec<JupyterKernel>,
     pub pending: Vec<PendingApproval>,
+    /// Apart from `pending`, all of which the first extension shows as code to allow.
+    #[serde(default)]
+    pub releases: Vec<PendingRelease>,
     pub notices: Vec<Notice>,
     pub settings: Settings,
     pub settings_problems: Vec<String>,
@@ -34,6 +37,11 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// How many questions wait for the user.
+    pub fn unanswered(&self) -> usize {
+        self.pending.len() + self.releases.len()
+    }
+
     pub fn sessions(&self) -> impl Iterator<Item = &SessionInfo> {
         let in_windows = self.windows.iter().flat_map(|window| &window.sessions);
         in_windows.chain(self.kernels.iter().map(|kernel| &kernel.session))

@@ -2,6 +2,7 @@
 
 mod document;
 mod keys;
+mod privacy;
 mod text;
 
 use std::collections::BTreeSet;
@@ -13,6 +14,7 @@ use session::{Error, Result, Settings};
 
 pub(crate) use self::document::Problem;
 use self::keys::Key;
+pub use self::privacy::{is_private, remember};
 use self::text::Text;
 use crate::files;
 
@@ -29,7 +31,11 @@ pub struct Loaded {
 /// more than the file meant to.
 pub fn load(home: &Home) -> Result<Loaded> {
     let file = home.settings_file();
-    inspect(&file).map_err(|problem| problem.in_file(&file))
+    let mut loaded = inspect(&file).map_err(|problem| problem.in_file(&file))?;
+    if let Some(min_group) = privacy::remembered(home) {
+        loaded.keep_private(min_group);
+    }
+    Ok(loaded)
 }
 
 /// The value as a person would type it.
@@ -59,11 +65,22 @@ pub fn set(home: &Home, key: &str, value: &str, in_force: &Settings) -> Result<S
                 content = document::with_value(&content, held, held.value_in(in_force))?;
             }
         }
+        if let Some(min_group) = privacy::remembered(home) {
+            let mut kept = document::parse(&content)?;
+            let written = kept.settings.clone();
+            kept.keep_private(min_group);
+            for lost in privacy::KEYS.into_iter().filter_map(Key::find) {
+                if lost.value_in(&kept.settings) != lost.value_in(&written) {
+                    content = document::with_value(&content, lost, lost.value_in(&kept.settings))?;
+                }
+            }
+        }
         let content = document::with_value(&content, key, key.value_in(&typed))?;
         Ok((document::parse(&content)?.settings, text.encode(&content)?))
     };
     let (settings, bytes) = edit().map_err(|problem: Problem| problem.in_file(&file))?;
     os::write_atomically(&file, &bytes)?;
+    remember(home, &settings)?;
     Ok(settings)
 }
 

@@ -10,6 +10,7 @@ use session::{Error, ErrorCode, Result, SessionInfo, Settings};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use crate::release::Source;
 use crate::{Recorder, budget};
 
 pub struct Call {
@@ -26,6 +27,7 @@ pub struct Call {
     pub(crate) beside_error: OnceLock<Map<String, Value>>,
     pub(crate) is_detached: AtomicBool,
     pub(crate) vouched: Mutex<Vec<Error>>,
+    pub(crate) source: OnceLock<Source>,
 }
 
 impl Call {
@@ -50,6 +52,12 @@ impl Call {
     pub fn vouch_for(&self, error: Error) -> Error {
         self.vouched.lock().push(error.clone());
         error
+    }
+
+    /// While data is private, the user is then offered what the filter holds back, and the call
+    /// waits for their answer, at most `until` then. The dispatcher says so for all that it permits.
+    pub fn gives_output_of(&self, call_id: &str, until: Option<Instant>) {
+        let _ = self.source.set(Source { id: call_id.to_owned(), until });
     }
 
     /// For work that outlives the call, and finishes the activity entry itself.

@@ -18,7 +18,7 @@ use crate::secrets::{self, MASK};
 use crate::text::cut_middle;
 use crate::toolset::{Handler, typed};
 use crate::{
-    Answer, Call, Context, Leave, Listing, Proposal, Recorder, SafeFields, Toolset, budget, privacy,
+    Answer, Call, Context, Leave, Listing, Proposal, Recorder, SafeFields, Toolset, budget, privacy, release,
 };
 
 /// Codex gives up at 300 s.
@@ -84,6 +84,7 @@ impl<C: Context> Inner<C> {
             beside_error: Default::default(),
             is_detached: false.into(),
             vouched: Default::default(),
+            source: Default::default(),
         });
         let mut answer = self.run(handler, &call, arguments).await;
         if self.settings.borrow().private_data && !call.settings.private_data {
@@ -92,7 +93,7 @@ impl<C: Context> Inner<C> {
         if !call.is_detached.load(Ordering::Relaxed) {
             call.recorder.finish(answer.as_ref().err().map(|error| error.code).into(), |_| {});
         }
-        let result = deliver(&call, handler.safe, answer);
+        let result = self.deliver(&call, handler.safe, answer).await;
         tracing::debug!(tool = handler.name, outcome = %result.outcome, "answered");
         result
     }
@@ -113,13 +114,28 @@ impl<C: Context> Inner<C> {
         let answer = (handler.run)(&context, &arguments, access).await;
         answer.inspect_err(|error| drop(call.beside_error.set(context.beside(error))))
     }
+
+    /// Every result and refusal of a tool leaves through here.
+    async fn deliver(
+        &self,
+        call: &Call,
+        safe: SafeFields,
+        answer: Result<Answer<Value>>,
+    ) -> ToolResult {
+        if !call.settings.private_data {
+            return present(call, answer);
+        }
+        let Some(source) = call.source.get().filter(|_| self.settings.borrow().private_data) else {
+            return present(call, privacy::filter(call, safe, answer));
+        };
+        let whole = release::may_offer(&answer).then(|| present(call, answer.clone()));
+        let safe = present(call, privacy::filter(call, safe, answer));
+        release::decide(&*self.supervisor, call, source, whole, safe).await
+    }
 }
 
-/// Every result and refusal of a tool leaves through here.
-fn deliver(call: &Call, safe: SafeFields, mut answer: Result<Answer<Value>>) -> ToolResult {
-    if call.settings.private_data {
-        answer = privacy::filter(call, safe, answer);
-    }
+/// Masks secrets, and holds the result to its budget.
+fn present(call: &Call, answer: Result<Answer<Value>>) -> ToolResult {
     let Answer { mut body, images, outcome, asked_for, named_values } =
         answer.unwrap_or_else(|Error { code, message }| {
             let refusal = |allowance| Error::new(code, cut_middle(&message, allowance)).refusal();
@@ -167,11 +183,12 @@ impl AccessCheck<'_> {
         }
         let (client, must_ask) = (self.call.client.clone(), leave == Leave::Always);
         let action = Action { client, tool: self.tool.into(), subject, code, must_ask };
-        match self.supervisor.permit(action, &self.call.client_gone).await {
+        let permitted = match self.supervisor.permit(action, &self.call.client_gone).await {
             Err(error) if error.code == ErrorCode::ReadOnly => Err(self.read_only()),
             Err(error) => Err(self.call.vouch_for(error)),
             Ok(()) => self.call.check_client().map(|()| permit),
-        }
+        };
+        permitted.inspect(|_| self.call.gives_output_of(&self.call.recorder.id(), None))
     }
 
     fn read_only(&self) -> Error {

@@ -10,6 +10,7 @@ pub mod plots;
 mod privacy;
 mod recorder;
 mod regex;
+mod release;
 mod schema;
 pub mod screen;
 mod secrets;

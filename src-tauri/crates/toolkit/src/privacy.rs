@@ -8,7 +8,7 @@ use crate::{Answer, Call};
 const INSTEAD: &str = "You can see names, types and shapes with positron_variables, and aggregates \
     with positron_table_summary and positron_table_query. For anything else, ask the user, or \
     propose code with positron_execute: they choose whether you see its output.";
-const LEFT_OUT: &str = "Data is private, so the rest of this result is withheld.";
+pub(crate) const LEFT_OUT: &str = "Data is private, so the rest of this result is withheld.";
 
 /// The fields of a tool's result that hold none of the user's data. A tool with none is refused.
 ///

@@ -27,7 +27,8 @@ pub trait Changes<C: Context, Permit = <C as Context>::Permit>:
     DeserializeOwned + JsonSchema + Send
 {
     const NAME: &str;
-    const SAFE: SafeFields = &[];
+    /// While data is private, the user may release the rest.
+    const SAFE: SafeFields = &["success"];
     type Output: Serialize;
 
     /// Changes nothing.
@@ -83,6 +84,7 @@ pub trait Context: Deref<Target = Call> + Send + Sync + 'static {
     }
 }
 
+#[derive(Clone)]
 pub struct Answer<T> {
     pub body: T,
     pub images: Vec<Image>,

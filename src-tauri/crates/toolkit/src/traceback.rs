@@ -83,6 +83,13 @@ pub fn pdb_frame(output: &str) -> Option<PrintedFrame> {
     })
 }
 
+/// The line of the code that was sent, in a traceback of IPython's or of our Python probe's.
+pub fn line_in_code(traceback: &str) -> Option<u64> {
+    let top_level =
+        regex!(r#"(?m)^ *(?:Cell In ?\[\d*\]|File "<evaluate>"), line (\d+)(?:, in <module>)? *$"#);
+    top_level.captures_iter(traceback).last()?[1].parse().ok()
+}
+
 #[derive(PartialEq)]
 enum Role {
     /// No frame: a heading, or an error's message.

@@ -163,7 +163,7 @@ impl SessionCall {
         session: Arc<dyn Session>,
         code: String,
     ) -> Result<Proposal<Permit>> {
-        if self.settings.access == Access::Ask {
+        if self.settings.access_in_effect() == Access::Ask {
             // Nobody should be asked about code that would then be refused.
             drop(self.live.turns.take(&*session).await?);
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use probes::error_watch::{self, Noted};
 use session::{
     Error, ErrorCode, Evaluation, Result, RunOutcome, Session, SessionInfo, SessionState, Source,
 };
@@ -33,6 +34,8 @@ pub struct Checkpoint {
     /// Why none was taken.
     skipped: Option<String>,
     runs_by_others: Option<u64>,
+    /// The code, while R watches for its error.
+    watched: Option<String>,
     /// Until it is finished, it keeps every variable alive in the interpreter.
     holds_everything: bool,
 }
@@ -44,7 +47,12 @@ impl Checkpoint {
         let memory_mb = call.settings.checkpoint_memory_mb;
         let runs_by_others = session.runs_by_others().await.ok();
         let deadline = Instant::now() + LONGEST_TAKE;
+        let is_watched = call.settings.private_data && session.info().runtime.language == "r";
         let taken = interrupt_at(deadline, CancellationToken::new(), |cancel| async move {
+            // Outside the checkpoint, which would take its option for a change of the code's.
+            if is_watched {
+                error_watch::watch(session, &cancel).await?;
+            }
             probes::checkpoint::take(session, run_id, code, memory_mb, &cancel).await
         });
         let skipped = match taken.await {
@@ -72,6 +80,7 @@ impl Checkpoint {
             holds_everything: skipped.is_none(),
             skipped,
             runs_by_others,
+            watched: is_watched.then(|| code.to_owned()),
         })
     }
 
@@ -79,10 +88,22 @@ impl Checkpoint {
         if matches!(outcome, RunOutcome::Failed { error } if has_ended(error)) {
             return Ending::default();
         }
-        self.compare().await.unwrap_or_else(|why| Ending {
+        let ending = self.compare().await.unwrap_or_else(|why| Ending {
             note: Some(format!("What changed is not known, and cannot be undone. {why}")),
             ..Ending::default()
-        })
+        });
+        Ending { error: self.noted_error().await.unwrap_or_default(), ..ending }
+    }
+
+    async fn noted_error(&self) -> Option<Noted> {
+        let (session, code) = (&*self.session, self.watched.as_ref()?);
+        let now = session.wait_until_idle(IDLE_WAIT).await.ok()?.runtime;
+        if now.at_debugger_prompt || !now.state.is_runnable() {
+            return None;
+        }
+        bounded(|cancel| async move { error_watch::finish(session, code, &cancel).await })
+            .await
+            .ok()
     }
 
     /// A probe's own error is replaced, since its "nothing was run" would seem to be about the code.

@@ -5,26 +5,28 @@ use std::io::{IsTerminal, Write};
 use anyhow::{Context, bail, ensure};
 use link::Client;
 use os::Home;
-use session::{Action, Command, Decision};
+use session::{Action, Command, Decision, Snapshot};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use super::send;
+use super::{release, send};
 
 pub async fn approve(home: &Home, id: String) -> anyhow::Result<()> {
     ensure!(
         std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
-        "`approve` needs a terminal, because a person must read the code first. Run it in one, or \
+        "`approve` needs a terminal, because a person must read the request first. Run it in one, or \
          answer in Positron or in the app's window."
     );
     let client = Client::connect(home).await?;
-    let pending = client.snapshot().await?.pending;
+    let Snapshot { pending, releases, .. } = client.snapshot().await?;
+    if let Some(request) = releases.iter().find(|request| request.id == id) {
+        return release::review(&client, request).await;
+    }
     let request = pending.iter().find(|request| request.id == id).with_context(|| {
         format!("No request `{id}` is waiting. `positron-codex status` lists those that are.")
     })?;
     write!(std::io::stderr(), "{}", question(&request.action))?;
 
-    let answer = BufReader::new(tokio::io::stdin()).lines().next_line().await?.unwrap_or_default();
-    let decision = match answer.trim().to_lowercase().as_str() {
+    let decision = match read_answer().await?.as_str() {
         "y" | "yes" => Decision::Allow,
         "15" => Decision::AllowFor15Minutes,
         "n" | "no" => Decision::Deny,
@@ -35,6 +37,11 @@ pub async fn approve(home: &Home, id: String) -> anyhow::Result<()> {
 
 pub async fn deny(home: &Home, id: String) -> anyhow::Result<()> {
     send(&Client::connect(home).await?, Command::Answer { id, decision: Decision::Deny }).await
+}
+
+pub(super) async fn read_answer() -> anyhow::Result<String> {
+    let line = BufReader::new(tokio::io::stdin()).lines().next_line().await?;
+    Ok(line.unwrap_or_default().trim().to_lowercase())
 }
 
 /// The margin keeps code from passing for our words, and the count tells of lines that scrolled by.

@@ -85,7 +85,7 @@ fn report_images(images: &[Image], folder: Option<&Path>) -> anyhow::Result<()> 
 }
 
 /// Under the first number that is free, so that no file is overwritten.
-fn save(image: &Image, folder: &Path) -> anyhow::Result<PathBuf> {
+pub(super) fn save(image: &Image, folder: &Path) -> anyhow::Result<PathBuf> {
     let bytes = STANDARD_PAD_INDIFFERENT.decode(&image.data)?;
     let extension = if image.mime_type == "image/jpeg" { "jpg" } else { "png" };
     let mut names = (1..).map(|number| folder.join(format!("plot-{number}.{extension}")));

@@ -10,6 +10,7 @@ use session::{
 };
 use setup::Shell;
 
+use super::release;
 use crate::output;
 
 pub async fn run(home: &Home, as_json: bool) -> anyhow::Result<ExitCode> {
@@ -38,6 +39,9 @@ fn to_json(running: bool, snapshot: &Snapshot) -> Value {
         })
     });
     let pending = snapshot.pending.iter().map(|it| json!({"id": it.id, "tool": it.action.tool}));
+    let releases = snapshot.releases.iter();
+    let pending =
+        pending.chain(releases.map(|it| json!({"id": it.id, "tool": it.tool, "kind": "release"})));
     json!({
         "running": running,
         "listening": snapshot.endpoint.is_some(),
@@ -57,6 +61,9 @@ fn to_text(snapshot: &Snapshot) -> String {
             (None, None) => "Stopped. `positron-codex start` starts it.".to_owned(),
         },
     ];
+    if snapshot.settings.private_data {
+        lines.push("Data is private: code waits for approval, and output for release.".to_owned());
+    }
     if snapshot.windows.is_empty() {
         lines.push("No Positron window is connected.".to_owned());
     }
@@ -74,6 +81,13 @@ fn to_text(snapshot: &Snapshot) -> String {
             ),
             format!("  Answer: positron-codex approve {id}, or positron-codex deny {id}"),
         ]
+    }));
+    lines.extend(snapshot.releases.iter().flat_map(|request| {
+        let id = &request.id;
+        let how = format!(
+            "  Read it: positron-codex approve {id}. Withhold it: positron-codex deny {id}"
+        );
+        [String::new(), release::describe(request), how]
     }));
     // The lines above have said what the other kinds say.
     let notices = snapshot.notices.iter().filter(|notice| {

@@ -62,6 +62,10 @@ impl ActivityLog {
         self.recent.lock().entries.iter().rfind(|entry| entry.id == id)?.detail.plot.clone()
     }
 
+    pub fn entry(&self, id: &str) -> Option<ActivityEntry> {
+        self.recent.lock().entries.iter().rfind(|entry| entry.id == id).cloned()
+    }
+
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changes.subscribe()
     }

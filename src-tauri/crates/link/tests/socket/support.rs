@@ -48,6 +48,10 @@ impl App for ScriptedApp {
     async fn command(&self, command: Command) -> Result<Reply> {
         Ok(Reply { message: format!("{command:?}"), clipboard: None })
     }
+
+    fn held_output(&self, _: &str) -> Result<session::HeldOutput> {
+        Err(session::Error::failed("the script holds no output"))
+    }
 }
 
 pub fn scratch_home() -> (TempDir, Home) {

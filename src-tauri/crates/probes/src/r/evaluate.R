@@ -12,12 +12,13 @@ SHOWN_ELSEWHERE <- c(
 
 evaluate <- function(code, limit, returns) {
   reply <- new.env()
+  place <- new.env()
   printed <- list(text = "", truncated = FALSE)
   encoded <- list(json = NULL, truncated = FALSE)
   # Only the steps under `attempt` can be interrupted, so what we divert is always put back.
   suspendInterrupts({
     has_drawn <- hide_plots(hide_panes(refuse_prompts(on_own_stream(code, {
-      output <- capture(last <- attempt(reply, limit, run(code, limit, returns == "text")))
+      output <- capture(last <- attempt(reply, limit, run(code, limit, returns == "text", place)))
       if (returns != "json" && isTRUE(last$visible)) {
         printed <- capture(attempt(reply, limit, as_the_user(print_value(last$value, limit))))
       }
@@ -27,6 +28,7 @@ evaluate <- function(code, limit, returns) {
     }))))
   })
   c(as.list(reply), list(
+    error_line = if (!is.null(reply$error)) line_reached(code, place, reply$error),
     result = encoded$json,
     text = sub("\n$", "", printed$text),
     output = paste0(output$text, if (has_drawn) PLOT_NOTE),
@@ -35,7 +37,7 @@ evaluate <- function(code, limit, returns) {
   ))
 }
 
-run <- function(code, limit, prints_every_value) {
+run <- function(code, limit, prints_every_value, place) {
   code <- gsub("\r\n", "\n", code, fixed = TRUE)
   statements <- tryCatch(
     parse(text = code, keep.source = isTRUE(getOption("keep.source")), encoding = "UTF-8"),
@@ -49,11 +51,19 @@ run <- function(code, limit, prints_every_value) {
   as_the_user(for (index in seq_along(statements)) {
     if (prints_every_value && last$visible) print_value(last$value, limit)
     take_print_mark(NULL)
+    place$statement <- index
     last <- withVisible(eval(statements[[index]], globalenv()))
     if (take_print_mark(last$value)) last$visible <- FALSE
   })
   last["value"] <- list(original_of(last$value))
   last
+}
+
+line_reached <- function(code, place, error) {
+  if (is.null(place$statement)) return(line_of_parse_error(error$message))
+  code <- gsub("\r\n", "\n", code, fixed = TRUE)
+  statements <- quietly(parse(text = code, keep.source = TRUE, encoding = "UTF-8"))
+  attr(statements, "srcref")[[place$statement]][[1L]]
 }
 
 # After `:=`, data.table marks a table to skip its next printing, which could be the user's.

@@ -76,8 +76,11 @@ fn restrict(loaded: &mut Loaded, misspelt: &str, value: &str) -> Option<&'static
     let key = Key::nearest(misspelt).filter(|key| !loaded.named.contains(key.name))?;
     let mut meant = loaded.settings.clone();
     key.apply(&mut meant, value).ok()?;
-    let restrictions = |settings: &Settings| (settings.access, settings.require_token);
-    // The defaults of these two are the widest, so any change narrows.
+    let restrictions = |it: &Settings| {
+        let min_group = it.private_min_group.max(Settings::default().private_min_group);
+        (it.access, it.require_token, it.private_data, min_group)
+    };
+    // None of these is wider than its default, so any change narrows.
     (restrictions(&meant) != restrictions(&loaded.settings)).then(|| {
         loaded.settings = meant;
         loaded.named.insert(key.name);

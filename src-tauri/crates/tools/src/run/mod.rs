@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use probes::error_watch::Noted;
 use serde::Serialize;
 use serde_json::Value;
 use session::{
@@ -41,6 +42,7 @@ pub struct Run {
     pub interrupt: CancellationToken,
     pub signature: Arc<Signature>,
     limit: Limit,
+    is_private: bool,
     timed_out: AtomicBool,
     pub began: Instant,
     recorder: Arc<Recorder>,
@@ -121,6 +123,8 @@ pub struct Ending {
     pub undone: bool,
     /// Why there are no changes or no undo, or how to free what undo holds.
     pub note: Option<String>,
+    /// What R tells of its error only if it is watched.
+    pub error: Noted,
 }
 
 impl Run {
@@ -140,6 +144,7 @@ impl Run {
             mode,
             interrupt: CancellationToken::new(),
             limit,
+            is_private: call.settings.private_data,
             timed_out: AtomicBool::new(false),
             began: Instant::now(),
             recorder: call.detach(),

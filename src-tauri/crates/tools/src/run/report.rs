@@ -9,7 +9,8 @@ use session::{Changes, Error, ErrorCode, Image, Outcome, Returns, RunOutcome, Sh
 use toolkit::budget::{fit, size};
 use toolkit::displays::DisplayText;
 use toolkit::text::cut_middle;
-use toolkit::{Answer, Note, images};
+use toolkit::traceback::line_in_code;
+use toolkit::{Answer, Note, SafeFields, images};
 
 use super::transcript::{DISPLAYS_PER_RESULT, PLOTS_PER_RESULT, STREAMS};
 use super::{Mode, Run, RunCell, State};
@@ -74,6 +75,8 @@ struct Failure {
     name: String,
     message: String,
     traceback: Option<String>,
+    /// Only while data is private, when the agent may get no traceback.
+    line: Option<u64>,
 }
 
 #[skip_serializing_none]
@@ -308,13 +311,18 @@ impl Run {
     fn error(&self, state: &State, code: ErrorCode, cutter: &mut Cutter) -> Failure {
         let (name, message) = match state.outcome.as_ref().map(|(outcome, _)| outcome) {
             Some(RunOutcome::Raised { error }) if code == ErrorCode::CodeFailed => {
-                let name = if error.name.is_empty() { "Error" } else { &error.name };
+                let noted = state.ending.as_ref().map(|ending| &ending.error);
+                let name = noted.and_then(|noted| noted.class.as_ref()).unwrap_or(&error.name);
+                let name = if name.is_empty() { "Error" } else { name };
+                let line = noted.and_then(|noted| noted.line);
+                let line = line.or_else(|| line_in_code(error.traceback.first()?));
                 let frames = Some(&error.traceback).filter(|frames| !frames.is_empty());
                 return Failure {
                     code,
                     name: cut_middle(name, 100).into(),
                     message: cutter.text(&error.message),
                     traceback: frames.map(|frames| cutter.text(&frames.concat())),
+                    line: line.filter(|_| self.is_private),
                 };
             }
             Some(RunOutcome::Failed { error }) => (code.to_string(), error.message.clone()),
@@ -324,7 +332,7 @@ impl Run {
             _ => ("Interrupted".to_owned(), format!("The code {}.", fate_after_interrupt(state))),
         };
         let message = cut_middle(&message, cutter.allowance.max(400)).into();
-        Failure { code, name, message, traceback: None }
+        Failure { code, name, message, traceback: None, line: None }
     }
 
     fn timeout_message(&self, state: &State) -> String {
@@ -338,6 +346,15 @@ impl Run {
 }
 
 impl Report {
+    /// How the code ended and what it changed, and nothing that it printed.
+    pub const SAFE: SafeFields = &[
+        "success status run_id mode started elapsed_ms foreground_changed",
+        "state_changes undoable held_mb",
+        "error: code name line",
+        "changes: added changed removed unchecked",
+        "shapes.*: before after",
+    ];
+
     fn show(&mut self, displays: &[&DisplayText], allowance: usize) {
         let Some((visible, last)) = self.visible.as_mut().zip(displays.last()) else { return };
         let mut cutter = Cutter { allowance: allowance.min(DISPLAY_BYTES), has_cut: false };
@@ -353,7 +370,7 @@ impl Report {
 
     fn fail_with(&mut self, Error { code, message }: &Error) {
         let (code, name, message) = (*code, code.to_string(), message.clone());
-        self.error = Some(Failure { code, name, message, traceback: None });
+        self.error = Some(Failure { code, name, message, traceback: None, line: None });
         self.success = false;
     }
 

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use session::{Error, Result};
 use toolkit::text::cut_middle;
-use toolkit::{Answer, Changes, Proposal};
+use toolkit::{Answer, Changes, Proposal, SafeFields};
 
 use crate::call::{Permit, SessionCall};
 use crate::turn::interrupt_at;
@@ -35,6 +35,8 @@ pub struct Written {
 
 impl Changes<SessionCall> for CopyObjects {
     const NAME: &str = "copy_objects";
+    /// Refused: no release could show what the files hold.
+    const SAFE: SafeFields = &[];
     type Output = Written;
 
     async fn propose(&self, call: &SessionCall) -> Result<Proposal<Permit>> {

@@ -1,11 +1,12 @@
 use std::sync::Arc;
 
+use probes::error_watch::Noted;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use session::{
     Error, ErrorCode, OnTimeout, Result, Returns, RunEvent, RunOutcome, Session, Stream,
 };
-use toolkit::{Answer, Changes, Proposal};
+use toolkit::{Answer, Changes, Proposal, SafeFields};
 
 use super::variables::INVALID_TEXT;
 use crate::call::{Permit, SessionCall};
@@ -26,6 +27,7 @@ pub struct Evaluate {
 
 impl Changes<SessionCall> for Evaluate {
     const NAME: &str = "positron_evaluate";
+    const SAFE: SafeFields = Report::SAFE;
     type Output = Report;
 
     async fn propose(&self, call: &SessionCall) -> Result<Proposal<Permit>> {
@@ -38,8 +40,8 @@ impl Changes<SessionCall> for Evaluate {
         let turn = call.take_turn(&permit).await?;
         let work = |run| evaluate(run, permit.session, self.code.code, returns, budget);
         let run = call.run(turn, Mode::Silent, limit, work).await?;
-        // Nothing more can be asked about a silent run that has ended.
-        if run.has_ended() {
+        // Nothing more can be asked about a silent run that has ended, unless it waits for release.
+        if run.has_ended() && !call.settings.private_data {
             call.live.runs.forget(&run);
         }
         Ok(run.report(budget).await)
@@ -78,5 +80,5 @@ async fn evaluate(
         None => RunOutcome::Success,
     };
     run.take(RunEvent::Finished { outcome });
-    Ok(Ending::default())
+    Ok(Ending { error: Noted { class: None, line: evaluated.error_line }, ..Ending::default() })
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use session::{Cell, CellAddress, CellEdit, Route, SessionInfo, Error, ErrorCode, OnTimeout, Result, RunEvent, RunOutcome, RunRequest, Session};
-use toolkit::{Answer, Changes, Proposal};
+use toolkit::{Answer, Changes, Proposal, SafeFields};
 
 use crate::call::{Permit, SessionCall};
 use crate::cells::OpenNotebook;
@@ -29,6 +29,7 @@ pub struct Execute {
 
 impl Changes<SessionCall> for Execute {
     const NAME: &str = "positron_execute";
+    const SAFE: SafeFields = Report::SAFE;
     type Output = Report;
 
     async fn propose(&self, call: &SessionCall) -> Result<Proposal<Permit>> {

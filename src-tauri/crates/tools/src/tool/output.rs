@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use session::Result;
 use tokio::time::Instant;
-use toolkit::{Answer, Reads, default};
+use toolkit::{Answer, Reads, SafeFields, default};
 
 use crate::call::SessionCall;
 use crate::command::CommandReport;
@@ -35,14 +35,18 @@ pub enum Progress {
 
 impl Reads<SessionCall> for Output {
     const NAME: &str = "positron_output";
+    const SAFE: SafeFields = Report::SAFE;
     type Output = Progress;
 
     async fn run(self, call: &SessionCall) -> Result<Answer<Progress>> {
         let end = call.deadline.min(Instant::now() + Duration::from_millis(self.wait_ms as u64));
+        // Private output can also be that of a call that is no run, such as a command.
+        self.run_id.iter().for_each(|id| call.gives_output_of(id, Some(end)));
         if let Some(sent) = self.run_id.as_ref().and_then(|id| call.live.commands.find(id)) {
             return Ok(sent.report(call, end).await?.map(Progress::Command));
         }
         let run = call.find_run(self.run_id.as_deref(), false).await?;
+        call.gives_output_of(&run.id, Some(end));
         call.client_gone.run_until_cancelled(run.wait_until(end)).await;
         let page = run.report_page(self.offset, call.budget()).await;
         Ok(page.map(|report| Progress::Run(report.into())))

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use session::{Error, ErrorCode, Result, Route, RunRequest, Session};
 use tokio_util::sync::CancellationToken;
-use toolkit::{Answer, Changes, Leave, Proposal};
+use toolkit::{Answer, Changes, Leave, Proposal, SafeFields};
 
 use crate::call::{LiveSessions, Permit, SessionCall};
 use crate::cells::Edit;
@@ -47,6 +47,8 @@ pub enum Target {
 
 impl Changes<SessionCall, Target> for Undo {
     const NAME: &str = "positron_undo";
+    const SAFE: SafeFields =
+        &["restored unchecked state_restored run_id note", "not_restored: name"];
     type Output = UndoReport;
 
     async fn propose(&self, call: &SessionCall) -> Result<Proposal<Target>> {

@@ -1,0 +1,33 @@
+"""The user's part while data is private: allowing code, and releasing its output."""
+
+from support.app import read_result
+from support.view import View
+from support.waiting import wait_for
+
+
+class Steward(View):
+    def allow(self, decision="allow"):
+        self.command("answer", id=self.wait_for_request()["id"], decision=decision)
+
+    def begin(self, tool, **arguments):
+        """Makes a call and allows it. Gives its open connection."""
+        call = self.app.begin_call(tool, **arguments)
+        self.allow()
+        return call
+
+    def wait_for_output(self):
+        """The id of the one output that waits, and all that the user is shown of it."""
+        (request,) = wait_for(lambda: self.snapshot()["releases"], "output to release")
+        return request["id"], self._request("app/held_output", {"id": request["id"]})
+
+    def answer(self, decision):
+        """Gives what the user saw."""
+        request_id, shown = self.wait_for_output()
+        self.command("answer", id=request_id, decision=decision)
+        return shown
+
+    def run(self, tool, decision, **arguments):
+        """Allows a call, and answers for its output. Gives the result, and what the user saw."""
+        call = self.begin(tool, **arguments)
+        shown = self.answer(decision)
+        return read_result(call), shown
