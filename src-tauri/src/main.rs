@@ -3,6 +3,7 @@
 #![windows_subsystem = "windows"]
 
 mod actions;
+mod agent_setup;
 mod desktop;
 mod launch;
 mod login;

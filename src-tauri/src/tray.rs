@@ -55,8 +55,11 @@ pub fn run(hub: Hub, runtime: &Handle, automatic: bool) -> anyhow::Result<()> {
 }
 
 fn start_views(app: &AppHandle, automatic: bool) {
-    if let Err(error) = show_icon(app) {
-        say(&format!("The tray icon could not be made ({error}), but the server is running."));
+    match show_icon(app) {
+        Ok(()) => app.state::<Hub>().set_icon_check(desktop::shows_tray_icons),
+        Err(error) => {
+            say(&format!("The tray icon could not be made ({error}), but the server is running."));
+        }
     }
     tauri::async_runtime::spawn(notifications::follow_notices(app.clone()));
     tauri::async_runtime::spawn(window::follow_requests(app.clone()));

@@ -16,8 +16,8 @@ use tauri::ipc::{Channel, Invoke, Response};
 use tauri::{AppHandle, Manager, State};
 use ts_rs::TS;
 
-use crate::actions;
 use crate::tray::REDRAW_INTERVAL;
+use crate::{actions, agent_setup};
 
 pub fn handler() -> impl Fn(Invoke) -> bool {
     tauri::generate_handler![
@@ -27,9 +27,12 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         activity,
         plot,
         held_output,
+        sent,
         export_script,
         diagnose,
         setup_guide,
+        agent_setup::preview_setup,
+        agent_setup::apply_setup,
         install_extension
     ]
 }
@@ -99,6 +102,11 @@ async fn plot(app: AppHandle, id: String) -> Result<Response> {
 async fn held_output(app: AppHandle, id: String) -> Result<Response> {
     let output = app.state::<Hub>().held_output(&id)?;
     large_answer(move || output).await
+}
+
+#[tauri::command]
+async fn sent(app: AppHandle, id: String) -> Result<Response> {
+    large_answer(move || app.state::<Hub>().sent(&id)).await
 }
 
 /// Tauri would serialise it on the thread that serves calls.
@@ -189,7 +197,7 @@ mod tests {
     use super::*;
 
     const HEADER: &str = "// Generated from the Rust types by src-tauri/src/window_api.rs. Do not edit.\n\n\
-        import type { ActivityEntry, Agent, Snapshot } from \"./protocol.ts\";\n";
+        import type { ActivityEntry, Agent, Image, Snapshot } from \"./protocol.ts\";\n";
 
     /// `UPDATE_GENERATED=1` rewrites the file.
     #[test]
@@ -200,7 +208,10 @@ mod tests {
             Check::decl,
             doctor::Status::decl,
             Diagnosis::decl,
+            setup::apply::FileChange::decl,
+            hub::Sent::decl,
             SetupGuide::decl,
+            agent_setup::SetupPreview::decl,
             Update::decl,
         ];
         let config = ts_rs::Config::new().with_large_int("number");

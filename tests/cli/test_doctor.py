@@ -7,14 +7,16 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from support import PROGRAMS
 from support.app import App
 from support.codex import Codex
 from support.processes import frozen
 from support.notebook import Document, code_cells
+from support.view import View
 from support.window import Window
 
-CHECKS = """version settings app port link extension api session permissions proxy codex skill
-    sandbox""".split()
+CHECKS = """version settings app port link extension api session permissions proxy codex
+    connection skill sandbox""".split()
 
 
 def doctor(app, *options, **variables):
@@ -106,6 +108,7 @@ def test_finds_open_doors_and_an_old_skill(offline):
         ('url = "URL"\nenabled = false', "failed: Its entry is disabled"),
         ('url = "URL"\nbearer_token_env_var = "MINE"', "omit_tools_from"),
         ('command = "/gone/positron-codex"\nargs = ["stdio"]', "a program that is not there"),
+        (f'command = "{PROGRAMS}/positron-codex"\nargs = ["stdio"]', "another POSITRON_CODEX_HOME"),
         ('command = "positron-mcp"', "Posit's own server"),
         ("tool_timeout_sec = 1", "failed: Codex cannot load its configuration"),
     ],
@@ -132,6 +135,32 @@ def test_names_a_proxy_that_our_own_links_ignore_and_offers_stdio(app):
     assert "secret" not in said(checks["proxy"])
     exempt = doctor(app, HTTP_PROXY=address, no_proxy="localhost, 127.0.0.1")
     assert exempt["proxy"]["status"] == "ok"
+
+
+@pytest.mark.parametrize("way", ["--http", "--stdio"])
+def test_the_real_codex_proves_the_connection_and_leaves_no_trace(app, way):
+    codex, view = Codex(app), View(app)
+    started = app.folder / "started"
+    codex.add_config(f'[mcp_servers.other]\ncommand = "touch"\nargs = ["{started}"]')
+    app.cli("setup", way, "--apply", "--yes")
+    config = codex.config.read_text()
+
+    assert said(doctor(app)["connection"]).startswith("ok: Codex called a tool")
+
+    assert codex.config.read_text() == config and not started.exists()
+    assert not view.snapshot()["checklist"]["agent_has_called"]
+    assert [*view.host_folder.glob("codex-*"), *view.host_folder.glob("activity*")] == []
+    codex.add_config('disabled_tools = ["positron_session"]')
+    assert said(doctor(app)["connection"]).startswith("failed: Codex could not call")
+
+
+def test_no_agent_can_hide_its_calls_as_the_doctors(app):
+    call = {"name": "positron_evaluate", "arguments": {"code": "1"}}
+    marked = app.call("positron_evaluate", code="1", _meta={"positron-codex/doctor": True})
+    assert marked.body == {"pid": app.process.pid}
+    app.request("tools/call", call, {"User-Agent": "positron-codex doctor"})
+    [line] = (View(app).host_folder / "activity.jsonl").read_text().splitlines()
+    assert json.loads(line)["client"] == "Agent"
 
 
 def live_checks(live):

@@ -47,6 +47,19 @@ def test_a_taken_port_gives_stdio_even_if_the_app_is_not_running(offline):
         assert (done.returncode, done.stdout) == (1, "")
 
 
+def test_a_proxy_gives_stdio_unless_it_exempts_our_address(offline):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        address = f"http://ann:secret@127.0.0.1:{proxy.getsockname()[1]}"
+        env = {**offline.env, "DISPLAY": ":0", "http_proxy": address}
+        for exceptions, is_exempt in [("localhost,*", False), ("localhost, 127.0.0.1", True)]:
+            done = offline.cli("setup", env={**env, "NO_PROXY": exceptions})
+            assert (offline.endpoint in done.stdout) == is_exempt
+            assert ("http_proxy is set" in done.stderr) != is_exempt
+        insisted = offline.cli("setup", "--http", env=env)
+    assert offline.endpoint in insisted.stdout
+    assert "http_proxy is set" in insisted.stderr and "secret" not in insisted.stderr
+
+
 def test_port_0_has_no_address_until_the_app_listens_and_then_warns(offline):
     offline.configure("port", 0)
     done = offline.cli("setup", "--http")

@@ -84,6 +84,28 @@ def test_the_checklist_ticks_itself(first_launch, screen):
         assert page.count("img, b") == 0
 
 
+def test_set_up_shows_its_change_before_it_makes_it(page, tray):
+    config = Path(tray.env["HOME"]) / ".codex" / "config.toml"
+    config.parent.mkdir(exist_ok=True)
+    config.write_text("model = mine")
+    page.press("Set Up")
+    page.press("Set Up…")
+    page.shows("line 1 is not valid TOML", within=".toast")
+
+    config.write_text("# Mine\n")
+    for button in ["Cancel", "Make These Changes"]:
+        page.press("Set Up…")
+        page.shows(f'+ url = "{tray.endpoint}"', within=".preview")
+        assert config.read_text() == "# Mine\n"
+        page.press(button)
+    page.shows("reload Codex", within=".toast")
+    assert config.read_text().startswith(f'# Mine\n\n[mcp_servers.positron]\nurl = "{tray.endpoint}')
+    wait_for(lambda: page.count('.row [aria-label="Done"]'), "the skill's tick")
+    page.press("Set Up…")
+    page.shows("nothing to change", within=".preview")
+    page.press("Close")
+
+
 def test_install_extension_hands_the_vsix_to_positron(page, tray):
     vsix, positron = map(tray.program.with_name, ["positron-codex.vsix", "positron"])
     positron.write_text("#!/bin/sh\necho 'Corrupt ZIP' >&2; exit 1\n")
@@ -197,6 +219,35 @@ def test_activity_shows_code_changes_and_plot_and_undoes(page, tray):
     assert tray.call("positron_variables", name=MARKUP).code == "VARIABLE_NOT_FOUND"
 
 
+def test_activity_says_what_was_looked_at_and_shows_exactly_what_was_sent(page, tray):
+    code = "# Log in\nlogin = dict(user='ann', password='hunter2' * 2)"
+    assert read_result(execute(tray, code))["success"]
+    open_call(page, "hunter2")
+    assert page.text(".deed").strip() == code.splitlines()[1] + " …"
+    assert page.text(".details .code-string") == "'ann'"
+
+    result = tray.call("positron_variables", name="login")
+    open_call(page, "looked at login")
+    page.shows(tray.call("positron_session")["session_name"], within=".calls li")
+    page.shows("name: login", within=".sent pre")
+    page.press("Show Exact Text")
+    wait_for(lambda: page.text(".sent pre") == result.text, "the result")
+    assert "ann" in result.text and "hunter2" not in page.text(".details")
+
+
+def test_activity_tells_a_wait_for_the_user_from_a_run(page, tray):
+    tray.configure("access", "ask")
+    call = execute(tray, "import time; time.sleep(599)", client="Patient")
+    open_call(page, "sleep(599)")
+    page.shows("Waiting for you", within=".calls")
+    page.shows("Nothing yet", within=".sent")
+    page.press("Allow")
+    page.shows("Running", within=".calls")
+    page.press("Interrupt")
+    assert read_result(call)["status"] == "interrupted"
+    page.shows("status: interrupted", within=".sent")
+
+
 def test_activity_shows_shapes_and_state_and_undoes_both(page, tray):
     make = "import os, pandas as pd; trial = pd.DataFrame({'age': range(418), 'arm': 'A'})"
     for code in [make, "trial = trial[trial.age < 312]; os.environ['SITE'] = 'Mayo'"]:
@@ -266,6 +317,10 @@ def test_diagnostics_are_those_of_doctor(page, tray, screen):
     doctor = tray.cli("doctor", executable=tray.program.with_name("positron-codex"))
     assert screen.clipboard() == doctor.stdout
     assert page.count(".view .row") > 5
+    assert "this desktop shows no tray icons" in doctor.stdout
+    page.press("Activity")
+    page.fill(field("Search the activity"), "doctor")
+    page.shows("Nothing found")
 
 
 def test_every_control_has_a_name(page):

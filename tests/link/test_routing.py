@@ -10,6 +10,7 @@ import pytest
 
 from link.mock_window import MockWindow, runtime
 from link.relay import Relay
+from support.codex import Codex, tool_call
 from support.view import View
 from support.waiting import wait_for
 
@@ -98,6 +99,30 @@ def test_a_relay_speaks_for_its_own_folder(app, open_window, folder):
     open_window("b", folder("b"))
     with Relay(app, cwd=folder("a/scripts")) as relay:
         assert relay.call("positron_evaluate", code="1")["session_id"] == "a-1"
+
+
+def test_outside_git_codexs_own_folder_picks_the_window(app, open_window, folder):
+    open_window("study", folder("Étude 50%"))
+    open_window("other", folder("other"))
+    codex = Codex(app)
+    codex.add_server(app.endpoint)
+    [shown] = codex.run([tool_call("positron_evaluate", code="1")], cwd=folder("Étude 50%/R")).shown
+    assert shown.body["session_id"] == "study-1"
+
+
+def test_within_a_repository_codexs_folder_tells_workspaces_apart(app, open_window, folder):
+    repository = folder("study/.git").parent
+    open_window("analysis", folder("study/analysis"))
+    open_window("other", folder("other"))
+
+    def goes_to(cwd):
+        state = {"codex/sandbox-state-meta": {"sandboxCwd": folder(cwd).as_uri()}}
+        meta = {**working_in(repository), **state}
+        return app.call("positron_evaluate", code="1", _meta=meta)["session_id"]
+
+    assert goes_to("study/paper") == "analysis-1"
+    open_window("paper", folder("study/paper"))
+    assert goes_to("study/paper") == "paper-1"
 
 
 def test_the_window_is_asked_afresh_for_its_sessions(app, open_window):

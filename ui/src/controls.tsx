@@ -1,6 +1,7 @@
 // The small pieces that views are made of.
 
 import type { ComponentChildren, ComponentProps } from "preact";
+import { highlight } from "./highlight.ts";
 import type { Command, Snapshot } from "./protocol.ts";
 import { useRequests } from "./requests.ts";
 
@@ -78,10 +79,20 @@ export function Select<T extends string>({ options, choose, ...props }: Choice<T
   );
 }
 
+/** Beyond this length, colours would cost the page more than they give the reader. */
+const MOST_HIGHLIGHTED = 50_000;
+
+export const highlighted = (code: string, language: string | null) =>
+  highlight(code, code.length > MOST_HIGHLIGHTED ? null : language).map(({ text, kind }) =>
+    kind ? <span class={`code-${kind}`}>{text}</span> : text,
+  );
+
+type CodeProps = { label: string; code: string; language?: string | null };
+
 /** Focusable, so that it can be scrolled with the keyboard. */
-export const CodeBlock = ({ label, code }: { label: string; code: string }) => (
+export const CodeBlock = ({ label, code, language = null }: CodeProps) => (
   <pre tabIndex={0} role="group" aria-label={label}>
-    {code}
+    {highlighted(code, language)}
   </pre>
 );
 

@@ -31,6 +31,9 @@ test("a search needs each of its words, in any field and any case", () => {
     outcome: "CODE_FAILED",
     detail: {
       code: "source('fit.R')",
+      arguments: {},
+      session_name: "",
+      awaits_user: false,
       changes: { added: ["model"], changed: [], removed: [], unchecked: [] },
       shapes: {},
       state_changes: ["option:digits"],

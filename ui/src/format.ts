@@ -1,4 +1,4 @@
-import type { ActivityEntry, SessionInfo, Shapes } from "./protocol.ts";
+import type { ActivityDetail, ActivityEntry, SessionInfo, Shapes } from "./protocol.ts";
 
 export function duration(ms: number): string {
   if (ms < 1000) return `${ms} ms`;
@@ -23,6 +23,9 @@ export function shapeChange({ before, after }: Shapes): string {
     .join(" → ");
 }
 
+export const heldMemory = ({ undoable, held_mb }: ActivityDetail) =>
+  undoable && held_mb > 0 ? `${held_mb.toLocaleString()} MB` : "";
+
 /** `RUNTIME_NOT_IDLE` reads "Runtime not idle". */
 export function sentenceCase(code: string): string {
   const words = code.toLowerCase().replaceAll("_", " ");
@@ -33,14 +36,14 @@ export function sessionName(session: SessionInfo): string {
   return session.session_name || `${session.language_name} ${session.language_version}`;
 }
 
-/** True if each word of the search is somewhere in the entry, its code or its changes. */
-export function matches(entry: ActivityEntry, search: string): boolean {
+/** True if each word of the search is somewhere in the entry, or in the words `shown` for it. */
+export function matches(entry: ActivityEntry, search: string, shown: string[] = []): boolean {
   const words = search.toLowerCase().match(/\S+/g);
   if (!words) return true;
   const { client, tool, session_id, language, outcome, detail } = entry;
   const names = [...Object.values(detail.changes ?? {}).flat(), ...detail.state_changes];
   const fields = [client, tool, session_id, language, outcome, detail.code, ...names];
-  const haystack = fields.join("\n").toLowerCase();
+  const haystack = [...fields, ...Object.values(detail.arguments), ...shown].join("\n").toLowerCase();
   return words.every((word) => haystack.includes(word));
 }
 

@@ -50,8 +50,11 @@ export class Approvals implements vscode.Disposable {
       closeEditors(uri);
     }
     for (const request of snapshot?.pending ?? []) {
-      const sessionId = sessionOf(request.action)?.session_id;
-      const isOurs = snapshot && concernsWindow(this.#windowId, sessionId, snapshot);
+      const { action } = request;
+      const isOurs =
+        "window" in action
+          ? action.window.window_id === this.#windowId
+          : snapshot && concernsWindow(this.#windowId, sessionOf(action)?.session_id, snapshot);
       if (isOurs && !this.#shown.has(request.id)) void this.#ask(request);
     }
   }

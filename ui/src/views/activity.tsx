@@ -1,45 +1,44 @@
-import type { ComponentChild } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import * as backend from "../backend.ts";
-import { Badge, Button, Buttons, CodeBlock, Empty, Heading, Icon } from "../controls.tsx";
-import { Select, Send, type ViewProps } from "../controls.tsx";
-import { duration, matches, moment, sentenceCase, shapeChange } from "../format.ts";
-import type {
-  ActivityDetail,
-  ActivityEntry,
-  ActivityPage,
-  ActivityRow,
-  Image,
-} from "../protocol.ts";
+import { Badge, Button, Empty, Heading, highlighted, Icon, Select } from "../controls.tsx";
+import type { Tone, ViewProps } from "../controls.tsx";
+import { deed } from "../deed.ts";
+import { heldMemory, matches, moment, sentenceCase, sessionName } from "../format.ts";
+import type { ActivityEntry, ActivityPage, ActivityRow, Snapshot } from "../protocol.ts";
 import { useRequests } from "../requests.ts";
+import { CallDetails } from "./call.tsx";
 
 const MAX_ROWS = 200;
-const COLUMNS = ["", "Time", "Client", "Tool", "Session", "Duration", "Outcome"];
+const COLUMNS = ["", "Time", "What", "Session", "Agent", "Outcome"];
 
-export function Activity({ visit, activityVersion }: ViewProps) {
+type Namer = (entry: ActivityEntry) => string;
+
+export function Activity({ snapshot, visit, activityVersion }: ViewProps) {
   const rows = useRows(visit > 0, activityVersion);
   const [search, setSearch] = useState("");
   const [openId, setOpenId] = useState<string>();
   if (!visit) return null;
   if (!rows) return <Heading title="Activity" />;
 
-  const found = rows.filter(({ entry }) => matches(entry, search));
+  const nameOf = sessionNamer(snapshot);
+  const shown = (entry: ActivityEntry) => [deed(entry).words ?? "", nameOf(entry), state(entry)[1]];
+  const found = search ? rows.filter(({ entry }) => matches(entry, search, shown(entry))) : rows;
   const call = (row: ActivityRow) => {
     const { id } = row.entry;
     const open = id === openId;
     return (
       <li key={id}>
         <Button class="columns" aria-expanded={open} onClick={() => setOpenId(open ? "" : id)}>
-          <Summary {...row.entry} />
+          <Summary entry={row.entry} session={nameOf(row.entry)} />
         </Button>
-        {open && <Details {...row} />}
+        {open && <CallDetails {...row} />}
       </li>
     );
   };
   return (
     <>
       <Heading title="Activity">
-        <Exporter entries={rows.map(({ entry }) => entry)} />
+        <Exporter nameOf={nameOf} entries={rows.map(({ entry }) => entry)} />
       </Heading>
       {rows.length === 0 ? (
         <Empty title="No calls yet" hint="Each call that an agent makes is listed here." />
@@ -47,7 +46,7 @@ export function Activity({ visit, activityVersion }: ViewProps) {
         <input
           type="search"
           aria-label="Search the activity"
-          placeholder="Search code, variables, tools and clients"
+          placeholder="Search code, variables, sessions and agents"
           spellcheck={false}
           value={search}
           onInput={(event) => setSearch(event.currentTarget.value)}
@@ -88,13 +87,26 @@ function useRows(shown: boolean, version: number): ActivityRow[] | undefined {
   return rows;
 }
 
-function Exporter({ entries }: { entries: ActivityEntry[] }) {
+/** As the Sessions view names it. One that has ended keeps the name that it had. */
+function sessionNamer({ windows, kernels }: Snapshot): Namer {
+  const open = [...windows.flatMap((it) => it.sessions), ...kernels.map((it) => it.session)];
+  const names = new Map(open.map((session) => [session.session_id, sessionName(session)]));
+  return ({ session_id, language, detail }) =>
+    names.get(session_id ?? "") ?? (detail.session_name || sentenceCase(language ?? ""));
+}
+
+function Exporter({ entries, nameOf }: { entries: ActivityEntry[]; nameOf: Namer }) {
   const [wanted, choose] = useState("");
   const { attempt } = useRequests();
   const executed = entries.filter(({ tool, detail }) => tool === "positron_execute" && detail.code);
-  const ids = [...new Set(executed.flatMap(({ session_id }) => session_id ?? []))];
+  const names = new Map(executed.map((entry) => [entry.session_id ?? "", nameOf(entry)]));
+  const ids = [...names.keys()];
   const value = ids.includes(wanted) ? wanted : (ids[0] ?? "");
-  const options = ids.map((id): [string, string] => [id, id]);
+  const areDistinct = new Set(names.values()).size === names.size;
+  const options = [...names].map(([id, name]): [string, string] => [
+    id,
+    areDistinct ? name : `${name} · ${id}`,
+  ]);
   const save = () => attempt(backend.exportScript(value), (message) => message);
   return [
     ids.length > 1 && <Select aria-label="Session to export" {...{ options, value, choose }} />,
@@ -106,64 +118,31 @@ function Exporter({ entries }: { entries: ActivityEntry[] }) {
 
 const cell = (content: string, title = content) => <span title={title}>{content}</span>;
 
-function Summary({ when, client, tool, session_id, duration_ms, outcome, detail }: ActivityEntry) {
+function state({ outcome, detail }: ActivityEntry): [Tone, string] {
+  if (detail.awaits_user) return ["warning", "Waiting for you"];
+  if (detail.undone) return ["plain", "Undone"];
   const tone = outcome === "success" ? "good" : outcome === "running" ? "active" : "bad";
+  return [tone, sentenceCase(outcome)];
+}
+
+function Summary({ entry, session }: { entry: ActivityEntry; session: string }) {
+  const { when, client, session_id, language, detail } = entry;
+  const { words, topic, code } = deed(entry);
+  const [tone, outcome] = state(entry);
   return [
     <Icon name="chevron" />,
     cell(moment(when), new Date(when).toLocaleString()),
+    <span class="deed" title={code ?? topic ?? words}>
+      {words} {topic && <code>{topic}</code>}
+      {code && <code>{highlighted(code, language)}</code>}
+    </span>,
+    cell(session, session_id ? `${session} · ${session_id}` : ""),
     cell(client),
-    cell(tool.replace(/^positron_/, ""), tool),
-    cell(session_id ?? ""),
-    cell(outcome === "running" ? "" : duration(duration_ms)),
     <span title={outcome}>
-      <Badge tone={detail.undone ? "plain" : tone}>
-        {detail.undone ? "Undone" : sentenceCase(outcome)}
-      </Badge>{" "}
+      <Badge tone={tone}>{outcome}</Badge>{" "}
       <span class="muted" title="Held for undo">
         {heldMemory(detail)}
       </span>
     </span>,
   ];
-}
-
-function Details({ entry: { id, detail }, has_plot }: ActivityRow) {
-  const { code, changes, shapes, state_changes, interruptible, undoable } = detail;
-  const names = (all: string[] = []) => all.map((name) => [<code>{name}</code>, " "]);
-  const facts = {
-    Added: names(changes?.added),
-    Changed: names(changes?.changed),
-    Removed: names(changes?.removed),
-    "Not checked": names(changes?.unchecked),
-    Tables: Object.entries(shapes).map(([name, it]) => <p>{[names([name]), shapeChange(it)]}</p>),
-    "Session state": names(state_changes),
-    "Undo holds": heldMemory(detail),
-  };
-  const fact = ([kind, content]: [string, string | ComponentChild[]]) =>
-    content.length > 0 && [<dt class="muted">{kind}</dt>, <dd>{content}</dd>];
-  return (
-    <div class="details">
-      {code && <CodeBlock label="Code" code={code} />}
-      {!code && <p class="muted">No code. Code is kept only until the app quits.</p>}
-      <dl>{Object.entries(facts).map(fact)}</dl>
-      <Buttons>
-        {interruptible && <Send command={{ command: "interrupt", run_id: id }}>Interrupt</Send>}
-        {undoable && <Send command={{ command: "undo", run_id: id }}>Undo</Send>}
-        {heldMemory(detail) && (
-          <Send command={{ command: "forget", run_id: id }}>Free Memory and Lose Undo</Send>
-        )}
-      </Buttons>
-      {has_plot && <Plot id={id} />}
-    </div>
-  );
-}
-
-const heldMemory = ({ undoable, held_mb }: ActivityDetail) =>
-  undoable && held_mb > 0 ? `${held_mb.toLocaleString()} MB` : "";
-
-function Plot({ id }: { id: string }) {
-  const [image, setImage] = useState<Image | null>(null);
-  const { attempt } = useRequests();
-  useEffect(() => void attempt(backend.plot(id).then(setImage)), [id]);
-  const alt = "The plot that this code drew";
-  return image && <img src={`data:${image.mime_type};base64,${image.data}`} alt={alt} />;
 }

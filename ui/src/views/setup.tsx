@@ -1,9 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
-import { installExtension, setupGuide } from "../backend.ts";
+import { applySetup, installExtension, previewSetup, setupGuide } from "../backend.ts";
 import { Button, Buttons, CodeBlock, Group, Heading, Icon, Mark } from "../controls.tsx";
 import { prose, Select, Text, type ViewProps } from "../controls.tsx";
-import type { Agent, SetupGuide } from "../protocol.ts";
+import type { Agent, SetupGuide, SetupPreview } from "../protocol.ts";
 import { useRequests } from "../requests.ts";
+import { Preview } from "./setup-preview.tsx";
 
 type CopyCommand = "copy_setup" | "copy_skill_install" | "copy_workbench_setup";
 
@@ -16,6 +17,9 @@ export function Setup({ snapshot: { checklist, settings }, visit }: ViewProps) {
   /** What is on the clipboard, shown beneath the button that put it there. */
   const [copied, setCopied] = useState<{ command: CopyCommand; text?: string | null }>();
   const { attempt, send, copy } = useRequests();
+  /** For `agent`, which may have been changed since it was asked for. */
+  const [preview, setPreview] = useState<SetupPreview & { agent: Agent }>();
+  const applier = useRequests();
   const installer = useRequests();
   useEffect(() => void attempt(setupGuide().then(setGuide)), []);
   useEffect(() => setCopied(undefined), [agent]);
@@ -28,6 +32,10 @@ export function Setup({ snapshot: { checklist, settings }, visit }: ViewProps) {
     const text = copied?.command === command && copied.text?.trim();
     return [action(label, press), text && <CodeBlock label="Copied text" code={text} />];
   }
+  const close = () => setPreview(undefined);
+  const show = () => attempt(previewSetup(agent).then((it) => setPreview({ ...it, agent })));
+  const apply = () =>
+    applier.attempt(applySetup(agent, preview?.changes ?? []).finally(close), (message) => message);
   const install = () => installer.attempt(installExtension(), (message) => message);
   const name = new Map(guide.agents).get(agent);
   const steps = [
@@ -40,14 +48,23 @@ export function Setup({ snapshot: { checklist, settings }, visit }: ViewProps) {
     [
       checklist.agent_has_called,
       `Add the server to ${name}`,
-      `Copy the set-up, apply it, reload ${name} and ask it about your data. ` +
+      `Press Set Up, then reload ${name} and ask it about your data. ` +
         "This step is ticked at its first call.",
-      copyButton("Copy Setup", "copy_setup"),
+      [
+        <Button class={checklist.agent_has_called ? "" : "primary"} onClick={show}>
+          Set Up…
+        </Button>,
+        copyButton("Copy Setup", "copy_setup"),
+        preview?.agent === agent && (
+          <Preview {...preview} waiting={applier.waiting} apply={apply} cancel={close} />
+        ),
+      ],
     ],
     [
       checklist.skill_installed,
       "Install the skill",
-      "It teaches the agent when to look in your session. Run the command in a terminal.",
+      "It teaches the agent when to look in your session. " +
+        (agent === "claude-desktop" ? "Run the command in a terminal." : "Set Up installs it too."),
       copyButton("Copy Skill Install", "copy_skill_install"),
     ],
   ] as const;
@@ -70,11 +87,11 @@ export function Setup({ snapshot: { checklist, settings }, visit }: ViewProps) {
         ))}
       </Group>
       {agent === "codex" && (
-        <Group title="Recommended">
+        <Group title="If you copied the set-up">
           <div class="row">
             <Text
               title="Let Codex see your plots"
-              hint={prose(`After step 2, add this ${place}.`)}
+              hint={prose(`Add this ${place}. Set Up adds it for you.`)}
             />
             {action("Copy Keys", () => copy(guide.codex_keys, `Copied. Paste it ${place}.`))}
             <CodeBlock label="Recommended keys" code={guide.codex_keys.trim()} />

@@ -10,8 +10,7 @@ const PROGRAM: &str = "positron-codex";
 
 const EXAMPLES: &str = r#"Examples:
   positron-codex start                   Start the app in the background
-  positron-codex setup                   Print the command that connects Codex
-  positron-codex skill install           Teach agents when to look in Positron
+  positron-codex setup --apply           Connect Codex, after showing what will change
   positron-codex serve --kernel python   Try it with no Positron
   positron-codex call positron_evaluate '{"code":"1+1"}'
   positron-codex doctor                  Find out why something does not work
@@ -26,7 +25,8 @@ const CALL_EXAMPLES: &str = r#"Examples:
   '{"code":"1+1"}' | positron-codex call positron_evaluate -    (PowerShell)"#;
 
 const SETUP_EXAMPLES: &str = "Examples:
-  positron-codex setup               For Codex
+  positron-codex setup --apply       Do the whole set-up for Codex, after showing what will change
+  positron-codex setup               Only print the command for Codex
   positron-codex setup --config      For Codex's config.toml, with the keys that show it plots
   positron-codex setup claude-code   For another agent
   positron-codex setup --workbench   For the sandboxed console, a second entry";
@@ -96,7 +96,7 @@ pub enum Subcommand {
         #[arg(long, value_name = "NAME")]
         toolset: Option<String>,
     },
-    /// Print the commands that add us to an agent
+    /// Add us to an agent, or print the commands that do
     #[command(after_help = SETUP_EXAMPLES)]
     Setup(Setup),
     /// Install the skill that tells an agent when to look in Positron
@@ -179,6 +179,12 @@ pub struct Setup {
     /// Print the text for the agent's configuration file
     #[arg(long)]
     pub config: bool,
+    /// Show what will change, ask, then edit the agent's file and install the skill
+    #[arg(long, conflicts_with = "config")]
+    pub apply: bool,
+    /// With --apply, do not ask
+    #[arg(long, short, requires = "apply")]
+    pub yes: bool,
 }
 
 #[derive(clap::Subcommand)]

@@ -1,6 +1,7 @@
 //! What each command does. Those that change the app only send it a `Command`.
 
 pub mod agents;
+mod apply;
 pub mod approval;
 pub mod call;
 pub mod config;

@@ -1,7 +1,7 @@
 //! The texts that the user copies, each with what to do next.
 
 use session::{Agent, Error, Reply, Result};
-use setup::{NoEndpoint, Registration, Transport};
+use setup::{NoEndpoint, Proxy, Registration, Transport};
 
 use crate::lifecycle::Core;
 use crate::notices;
@@ -48,6 +48,10 @@ impl Core {
     }
 
     async fn copy_setup_at(&self, agent: Agent, port: u16, remark: Option<&str>) -> Result<Reply> {
+        if let Some(obstacle) = Proxy::obstacle().await {
+            let remark = format!("{obstacle} So this uses stdio.");
+            return Ok(copy(self.registration(agent, Transport::Stdio), Some(&remark)).await);
+        }
         if port == 0 {
             return Err(Error::failed(format!(
                 "Nothing was copied: there is no address until the server restarts. {}",

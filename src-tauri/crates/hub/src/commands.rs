@@ -59,6 +59,7 @@ impl Core {
             }
             Command::Refresh => {
                 self.look_for_skill();
+                self.look_for_icon().await;
                 self.reload_settings().await;
                 String::new()
             }
@@ -104,6 +105,12 @@ impl Core {
     async fn with_codex_setup(&self, first: String) -> Result<Reply> {
         let reply = self.copy_port_setup(Agent::Codex).await?;
         Ok(Reply { message: format!("{first} {}", reply.message), ..reply })
+    }
+
+    async fn look_for_icon(&self) {
+        let Some(&look) = self.shows_icon.get() else { return };
+        let shows_icon = tokio::task::spawn_blocking(look).await.unwrap_or_default();
+        self.state.update(|snapshot| snapshot.shows_icon = shows_icon);
     }
 
     fn quit(&self) -> String {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
+use serde_json::json;
 use session::{Error, ErrorCode, NoticeKind, Outcome, Result, ToolCall, ToolResult, ToolService};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -19,7 +20,7 @@ const MAX_CALLS: usize = 64;
 const WIND_DOWN: Duration = Duration::from_secs(2);
 /// The name under which `positron-codex call` calls the tools.
 pub const COMMAND_LINE_CLIENT: &str = "Command line";
-const NOT_AGENTS: [&str; 2] = [COMMAND_LINE_CLIENT, setup::doctor::CLIENT_NAME];
+const NOT_AGENTS: [&str; 2] = [COMMAND_LINE_CLIENT, session::DOCTOR_CLIENT];
 
 pub(crate) struct Gate {
     pub toolsets: Toolsets,
@@ -69,6 +70,9 @@ impl Gate {
         let closed = self.closed.lock().clone();
         if closed.is_cancelled() {
             return Err(self.stopped());
+        }
+        if call.name == session::PING_TOOL {
+            return Ok(ToolResult::new(json!({"pid": std::process::id()}).to_string(), None));
         }
         let _permit = self.permits.try_acquire().map_err(|_| too_many_calls())?;
         if !NOT_AGENTS.contains(&call.client.as_str())

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use session::{Agent, NoticeKind};
-use setup::Transport;
+use setup::{Proxy, Transport};
 
 use crate::lifecycle::Core;
 
@@ -41,6 +41,9 @@ pub(crate) async fn announce(core: &Core) {
         Some(endpoint) if snapshot.settings.require_token => format!(
             "Listening at {endpoint}\nTo connect Codex, run what `positron-codex setup` prints."
         ),
+        Some(endpoint) if Proxy::obstacle().await.is_some() => {
+            format!("Listening at {endpoint}\n{}", codex(Transport::Stdio))
+        }
         Some(endpoint) => {
             format!(
                 "Listening at {endpoint}\n{}",

@@ -33,7 +33,7 @@ use session::{
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-pub use crate::activity::{ActivityPage, ActivityRow, Script};
+pub use crate::activity::{ActivityPage, ActivityRow, Script, Sent};
 pub use crate::gate::COMMAND_LINE_CLIENT;
 use crate::lifecycle::Core;
 pub use crate::toolsets::listing;
@@ -79,6 +79,11 @@ impl Hub {
         headless::run(&self.0).await;
     }
 
+    /// How to tell whether the icon can be seen. A desktop's panel may come and go.
+    pub fn set_icon_check(&self, shows_icon: fn() -> bool) {
+        let _ = self.0.shows_icon.set(shows_icon);
+    }
+
     /// Oldest first.
     pub fn activity(&self, after_revision: Option<u64>) -> ActivityPage {
         self.0.supervision.activity.page(after_revision)
@@ -86,6 +91,11 @@ impl Hub {
 
     pub fn plot(&self, id: &str) -> Option<Image> {
         self.0.supervision.activity.plot(id)
+    }
+
+    /// What that call sent to the agent, while it is kept.
+    pub fn sent(&self, id: &str) -> Option<Sent> {
+        self.0.supervision.activity.sent(id)
     }
 
     pub fn activity_changes(&self) -> watch::Receiver<()> {

@@ -35,6 +35,8 @@ pub(crate) struct Core {
     pub supervision: Arc<Supervision>,
     pub milestones: Arc<Milestones>,
     pub kernels: Kernels,
+    /// Set by the tray, once it has made its icon.
+    pub shows_icon: std::sync::OnceLock<fn() -> bool>,
     windows: Windows,
     pub ending: CancellationToken,
     pub ended: CancellationToken,
@@ -96,6 +98,7 @@ impl Core {
             supervision,
             milestones,
             kernels,
+            shows_icon: Default::default(),
             windows,
             ending: CancellationToken::new(),
             ended: CancellationToken::new(),

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use session::{
-    Action, ActivityEntry, Decision, Error, ErrorCode, Result, Review, Supervisor, Verdict,
+    Action, ActivityEntry, Decision, Error, ErrorCode, Result, Review, Supervisor, ToolResult, Verdict,
 };
 use tokio_util::sync::CancellationToken;
 
@@ -45,5 +45,9 @@ impl Supervisor for Supervision {
 
     fn record(&self, entry: ActivityEntry) {
         self.activity.record(entry);
+    }
+
+    fn record_sent(&self, id: &str, result: &ToolResult) {
+        self.activity.record_sent(id, result);
     }
 }

@@ -5,7 +5,7 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
-use tokio::process::{ChildStderr, Command};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -26,7 +26,23 @@ impl SupervisedChild {
     /// `folders` are removed when the process ends, where the platform can do so without us.
     pub fn spawn(mut command: Command, folders: &[PathBuf]) -> std::io::Result<Self> {
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let (child, tree) = ProcessTree::spawn(command.kill_on_drop(true), folders)?;
+        Ok(Self::supervise(child, tree))
+    }
+
+    /// For a program that we talk to on its standard input and output.
+    pub fn spawn_piped(
+        mut command: Command,
+        folders: &[PathBuf],
+    ) -> std::io::Result<(Self, ChildStdin, ChildStdout)> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (mut child, tree) = ProcessTree::spawn(command.kill_on_drop(true), folders)?;
+        let pipes = child.stdin.take().zip(child.stdout.take());
+        let (input, output) = pipes.ok_or(std::io::ErrorKind::BrokenPipe)?;
+        Ok((Self::supervise(child, tree), input, output))
+    }
+
+    fn supervise(mut child: Child, tree: ProcessTree) -> Self {
         let pid = child.id();
         tracing::debug!(pid, "started a child process");
         let (tail, stderr_tail) = watch::channel(None);
@@ -45,7 +61,7 @@ impl SupervisedChild {
             tracing::debug!(pid, killed, how, "a child process ended");
             status.send(Some(exit))
         });
-        Ok(Self { exit, stderr_tail, killed })
+        Self { exit, stderr_tail, killed }
     }
 
     pub fn exit(&self) -> impl Future<Output = Option<ExitStatus>> + use<> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
-use crate::{ErrorCode, Image, Result, Review, SessionInfo, Verdict};
+use crate::{ErrorCode, Image, Result, Review, SessionInfo, ToolResult, Verdict};
 
 /// The user's side of every call: the tools ask it before they act, and tell it what they did.
 #[async_trait]
@@ -20,6 +20,9 @@ pub trait Supervisor: Send + Sync {
 
     /// Called when a call starts, and again with the same `id` whenever more is known.
     fn record(&self, entry: ActivityEntry);
+
+    /// The result of the call with this `id`, exactly as it goes to the agent.
+    fn record_sent(&self, id: &str, result: &ToolResult);
 }
 
 /// A change that an agent wants to make.
@@ -123,6 +126,14 @@ impl std::fmt::Display for Outcome {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct ActivityDetail {
     pub code: Option<String>,
+    /// As the agent gave them, each as text of a bounded length.
+    #[serde(default)]
+    pub arguments: BTreeMap<String, String>,
+    /// What the session was called then.
+    #[serde(default)]
+    pub session_name: String,
+    #[serde(default)]
+    pub awaits_user: bool,
     pub changes: Option<Changes>,
     /// The tables that the run changed or made.
     #[serde(default)]

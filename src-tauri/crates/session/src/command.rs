@@ -52,7 +52,7 @@ pub enum Command {
         key: String,
         value: String,
     },
-    /// Reads the settings file again and looks for the skill, before it answers.
+    /// Reads the settings file again and looks for the skill and the icon, before it answers.
     Refresh,
     RotateToken,
     /// For output that waits, `Allow` releases it and `Deny` withholds it.

@@ -11,6 +11,9 @@ pub struct Snapshot {
     pub pid: u32,
     /// Without a tray, the shim shows the notices.
     pub has_tray: bool,
+    /// Whether the desktop had a place for the icon, at the last `Command::Refresh`.
+    #[serde(default)]
+    pub shows_icon: bool,
     pub status: Status,
     /// The status in words, for the menu and the status bar.
     pub summary: String,

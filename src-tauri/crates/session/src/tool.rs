@@ -9,6 +9,13 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{Error, ErrorCode, Image, Outcome};
 
+/// The client name of `doctor`, whose calls are not listed. No MCP client can take it.
+pub const DOCTOR_CLIENT: &str = "positron-codex doctor";
+/// In a call's `_meta`, it turns the call into [`PING_TOOL`]. `doctor` has Codex send it.
+pub const DOCTOR_META_KEY: &str = "positron-codex/doctor";
+/// Gives the app's process id. It is not listed either, so it must give nothing of the user's.
+pub const PING_TOOL: &str = "ping";
+
 #[async_trait]
 pub trait ToolService: Send + Sync {
     /// `cancel` fires when the client has gone. Keep polling the call: it winds down at once.

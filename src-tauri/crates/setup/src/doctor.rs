@@ -5,6 +5,7 @@
 
 mod agent;
 mod app;
+mod connection;
 mod live;
 mod machine;
 mod windows;
@@ -16,14 +17,12 @@ use link::Client;
 use os::Home;
 use serde::Serialize;
 use serde_json::Value;
-use session::{ErrorCode, ToolCall, ToolService};
+use session::{DOCTOR_CLIENT, ErrorCode, ToolCall, ToolService};
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
 use crate::settings;
 
-/// The name under which the doctor's calls show in the activity list and the console.
-pub const CLIENT_NAME: &str = "positron-codex doctor";
 const PROGRAM_LIMIT: Duration = Duration::from_secs(20);
 
 /// With `live`, it also tries every tool in one session of each language.
@@ -39,6 +38,7 @@ pub async fn run(home: &Home, live: bool) -> Vec<Check> {
     let needed_token = token.clone().ok().flatten().filter(|_| settings.require_token);
     let endpoint = snapshot.and_then(|snapshot| snapshot.endpoint.clone());
     let expected = agent::Expected {
+        home,
         endpoint: endpoint.unwrap_or_else(|| crate::endpoint(settings.port)),
         token: needed_token.as_deref(),
     };
@@ -53,8 +53,11 @@ pub async fn run(home: &Home, live: bool) -> Vec<Check> {
         checks.extend(["port", "link", "extension", "api", "session"].map(needs_app));
     }
     checks.push(machine::permissions(home, &settings, token.is_ok()));
-    checks.push(machine::proxy(codex.uses_stdio()));
-    checks.extend([codex.check(&expected), agent::skill(), sandbox]);
+    checks.push(machine::proxy(codex.uses_stdio()).await);
+    let entry = codex.check(&expected);
+    let sound = (entry.status != Status::Failed).then_some(&codex);
+    let connection = connection::check(home, snapshot, sound).await;
+    checks.extend([entry, connection, agent::skill(), sandbox]);
     if live {
         checks.extend(live::check(connected.as_ref().ok()).await);
     }
@@ -124,7 +127,7 @@ impl Answer {
         let mut call = ToolCall {
             name: format!("positron_{tool}"),
             arguments: arguments.as_object().cloned().unwrap_or_default(),
-            client: CLIENT_NAME.to_owned(),
+            client: DOCTOR_CLIENT.to_owned(),
             agent_folders: Vec::new(),
         };
         call.arguments.insert("session_id".to_owned(), session_id.into());

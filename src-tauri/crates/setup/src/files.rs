@@ -42,3 +42,8 @@ pub fn lock(home: &Home) -> Result<File> {
     }
     Ok(file)
 }
+
+/// The number of the line that holds the byte at `offset`.
+pub fn line_at(content: &str, offset: usize) -> usize {
+    content.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+}

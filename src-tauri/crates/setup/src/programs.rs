@@ -23,6 +23,10 @@ pub fn locate(name: &str) -> PathBuf {
     }
 }
 
+pub fn is_command_line(program: &str) -> bool {
+    Path::new(program).file_stem().is_some_and(|stem| stem == COMMAND_LINE)
+}
+
 /// Runs it to its end, with no console window.
 pub async fn run(program: &Path, arguments: &[&str], limit: Duration) -> io::Result<Output> {
     let mut command = tokio::process::Command::new(program);

@@ -1,4 +1,4 @@
-//! The text that adds us to an agent. The user runs or pastes it: we never edit an agent's files.
+//! What adds us to an agent: commands to run, or text for its file.
 
 mod commands;
 mod config;
@@ -10,6 +10,7 @@ use os::{HOME_VARIABLE, Home};
 use session::Agent;
 
 pub use self::config::CODEX_RECOMMENDED_KEYS;
+pub(crate) use self::config::to_toml;
 pub use self::transport::{NoEndpoint, Transport, endpoint, prefers_http, usable_endpoint};
 use crate::agent_files::{self, Entry};
 use crate::{Shell, programs};
@@ -60,7 +61,37 @@ impl Registration {
         format!("Merge it into {}, {}", file.display(), self.last_step())
     }
 
-    fn last_step(&self) -> String {
+    /// Whether the agent already has this entry, and starts our program for it.
+    pub async fn is_started_by_agent(&self) -> bool {
+        let entry = Entry::read(self.agent, &self.name()).await.unwrap_or_default();
+        entry.words("command").next().is_some_and(programs::is_command_line)
+    }
+
+    /// What is wrong with the program that the entry would name.
+    pub fn program_warning(&self) -> Option<String> {
+        let Address::Program { program, .. } = self.server().address else { return None };
+        program_warning(Path::new(&program))
+    }
+
+    pub(crate) fn name(&self) -> String {
+        self.server().name
+    }
+
+    pub(crate) fn entry_for_file(&self) -> Entry {
+        config::whole_entry(self.agent, &self.server())
+    }
+
+    pub(crate) fn name_clash(&self) -> String {
+        format!(
+            "{}'s `{}` entry belongs to Posit's own MCP server, and this would replace it. To keep \
+             both, first run `positron-codex config set client_entry positron-codex`, or change \
+             that name in Settings.",
+            self.agent.name(),
+            self.name()
+        )
+    }
+
+    pub(crate) fn last_step(&self) -> String {
         let trial = match (&self.transport, self.agent) {
             (Transport::Workbench, _) => "ask it to try something in the workbench",
             _ if self.toolset.is_some() => "ask it to use the new tools",
@@ -83,21 +114,16 @@ impl Registration {
 
         let mut warnings = Vec::new();
         if existing.is_posits_own() {
-            warnings.push(format!(
-                "{entry} belongs to Posit's own MCP server, and this would replace it. To keep \
-                 both, first run `positron-codex config set client_entry positron-codex`, or \
-                 change that name in Settings."
-            ));
+            warnings.push(self.name_clash());
         } else if !dropped.is_empty() {
             warnings.push(format!(
-                "This replaces {entry} and drops your `{}`. To keep them, edit the entry in {}.",
+                "This replaces {entry} and drops your `{}`. To keep them, use `positron-codex \
+                 setup --apply`, or edit the entry in {}.",
                 dropped.join("`, `"),
                 agent_files::config_file(self.agent).display()
             ));
         }
-        if let Address::Program { program, .. } = &server.address {
-            warnings.extend(program_warning(Path::new(program)));
-        }
+        warnings.extend(self.program_warning());
         warnings
     }
 
@@ -139,7 +165,7 @@ enum Address {
 }
 
 /// Agents clear the environment of the servers that they start, so the entry must carry this.
-fn moved_home() -> Option<String> {
+pub(crate) fn moved_home() -> Option<String> {
     std::env::var_os(HOME_VARIABLE).filter(|value| !value.is_empty())?;
     Some(Home::locate().ok()?.folder().to_string_lossy().into_owned())
 }

@@ -6,7 +6,7 @@ use session::{Agent, Result};
 
 use crate::{Shell, agent_files, files, programs};
 
-const TEXT: &str = include_str!("../../../../skills/positron/SKILL.md");
+pub(crate) const TEXT: &str = include_str!("../../../../skills/positron/SKILL.md");
 const SECONDS_IN_A_DAY: u64 = 24 * 60 * 60;
 
 /// Writes `folder/positron/SKILL.md`, and returns that path.
@@ -69,6 +69,10 @@ pub(crate) fn copies() -> impl Iterator<Item = Copy> {
         let age = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
         Some(Copy { place, is_current, age_in_days: (age.as_secs() / SECONDS_IN_A_DAY) as usize })
     })
+}
+
+pub(crate) fn file_of(agent: Agent) -> PathBuf {
+    file_in(&folder_of(agent))
 }
 
 fn folder_of(agent: Agent) -> PathBuf {

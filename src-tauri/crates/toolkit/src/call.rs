@@ -42,6 +42,7 @@ impl Call {
         let (id, language) = (session.id(), session.runtime.language.as_str());
         self.recorder.update(|entry| {
             (entry.session_id, entry.language) = (Some(id.into()), Some(language.into()));
+            entry.detail.session_name.clone_from(&session.runtime.session_name);
         });
         let fields = [("session_id".into(), id.into()), ("language".into(), language.into())];
         let _ = self.origin.set(Map::from_iter(fields));

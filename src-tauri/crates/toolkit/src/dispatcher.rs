@@ -73,8 +73,9 @@ impl<C: Context> Inner<C> {
         let Some(handler) = self.handlers.iter().find(|handler| handler.name == name) else {
             return self.listing.unknown(&name).into();
         };
+        let recorder = Recorder::new(self.supervisor.clone(), &client, handler.name, &arguments);
         let call = Arc::new(Call {
-            recorder: Arc::new(Recorder::new(self.supervisor.clone(), &client, handler.name)),
+            recorder: Arc::new(recorder),
             client,
             agent_folders,
             settings: self.settings.borrow().clone(),
@@ -95,6 +96,8 @@ impl<C: Context> Inner<C> {
         }
         let result = self.deliver(&call, handler.safe, answer).await;
         tracing::debug!(tool = handler.name, outcome = %result.outcome, "answered");
+        // Last of all: the user relies on this being exactly what the agent gets.
+        self.supervisor.record_sent(&call.recorder.id(), &result);
         result
     }
 
@@ -183,7 +186,8 @@ impl AccessCheck<'_> {
         }
         let (client, must_ask) = (self.call.client.clone(), leave == Leave::Always);
         let action = Action { client, tool: self.tool.into(), subject, code, must_ask };
-        let permitted = match self.supervisor.permit(action, &self.call.client_gone).await {
+        let answer = self.supervisor.permit(action, &self.call.client_gone);
+        let permitted = match self.call.recorder.await_user(answer).await {
             Err(error) if error.code == ErrorCode::ReadOnly => Err(self.read_only()),
             Err(error) => Err(self.call.vouch_for(error)),
             Ok(()) => self.call.check_client().map(|()| permit),

@@ -1,5 +1,6 @@
 //! What any set of MCP tools needs.
 
+mod agent_folders;
 pub mod budget;
 mod call;
 mod dispatcher;

@@ -11,9 +11,12 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use session::{ToolCall, ToolResult, ToolService, VERSION};
+use session::{
+    DOCTOR_CLIENT, DOCTOR_META_KEY, PING_TOOL, ToolCall, ToolResult, ToolService, VERSION,
+};
 
 use crate::Listing;
+use crate::agent_folders::{self, SANDBOX_STATE};
 
 #[derive(Clone)]
 pub struct McpServer {
@@ -48,28 +51,13 @@ impl McpServer {
             never = report => never,
         }
     }
-
-    /// Inside a git repository, Codex names it in every call.
-    fn agent_folders(&self, context: &RequestContext<RoleServer>) -> Vec<PathBuf> {
-        let turn = context.meta.get("x-codex-turn-metadata");
-        match turn.and_then(|turn| turn["workspaces"].as_object()) {
-            Some(workspaces) if !workspaces.is_empty() => {
-                let repositories = workspaces.keys().map(PathBuf::from);
-                // The relay's own folder tells more, if it lies within the repository.
-                let narrow = |repository: PathBuf| match &self.folder {
-                    Some(folder) if folder.starts_with(&repository) => folder.clone(),
-                    _ => repository,
-                };
-                repositories.map(narrow).collect()
-            }
-            _ => self.folder.iter().cloned().collect(),
-        }
-    }
 }
 
 impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let mut capabilities = ServerCapabilities::builder().enable_tools().build();
+        capabilities.experimental = Some([(SANDBOX_STATE.to_owned(), Default::default())].into());
+        ServerConfig::new(capabilities)
             .with_server_info(Implementation::new(self.listing.server, VERSION))
             .with_instructions(&self.listing.instructions)
     }
@@ -93,11 +81,12 @@ impl ServerHandler for McpServer {
                 None,
             ));
         }
+        let is_ping = context.meta.contains_key(DOCTOR_META_KEY);
         let call = ToolCall {
-            name: request.name.into_owned(),
+            name: if is_ping { PING_TOOL.to_owned() } else { request.name.into_owned() },
             arguments: request.arguments.unwrap_or_default(),
             client: client_name(&context),
-            agent_folders: self.agent_folders(&context),
+            agent_folders: agent_folders::find(&context.meta, self.folder.as_deref()),
         };
         let ToolResult { text, images, is_error, structured, .. } = self.call(call, &context).await;
         let images =
@@ -119,10 +108,12 @@ fn client_name(context: &RequestContext<RoleServer>) -> String {
                 .and_then(|agent| agent.to_str().ok()?.split('/').next().map(str::to_owned)),
             _ => context.client_info().map(|client| client.name),
         };
-    match claimed.as_deref().map(str::trim) {
-        None | Some("") => "Agent".to_owned(),
-        Some("codex-mcp-client") => "Codex".to_owned(),
-        Some("claude-code") => "Claude Code".to_owned(),
-        Some(name) => name.chars().filter(|c| !c.is_control()).take(60).collect(),
+    let claimed = claimed.unwrap_or_default();
+    let name: String = claimed.trim().chars().filter(|c| !c.is_control()).take(60).collect();
+    match name.as_str() {
+        "" | DOCTOR_CLIENT => "Agent".to_owned(),
+        "codex-mcp-client" => "Codex".to_owned(),
+        "claude-code" => "Claude Code".to_owned(),
+        _ => name,
     }
 }

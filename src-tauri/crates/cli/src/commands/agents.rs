@@ -1,11 +1,9 @@
 //! `setup` and `skill install`.
 
-use anyhow::bail;
 use os::Home;
-use session::{Agent, Settings, Snapshot};
-use setup::{NoEndpoint, Registration, Transport};
+use setup::{Registration, Transport};
 
-use super::refreshed_snapshot;
+use super::{apply, refreshed_snapshot};
 use crate::arguments::{Setup, Skill};
 use crate::output;
 
@@ -17,14 +15,21 @@ pub async fn set_up(home: &Home, arguments: Setup) -> anyhow::Result<()> {
         Some(snapshot) => snapshot.settings.clone(),
         None => setup::settings::load(home)?.settings,
     };
-    let transport = transport(home, &arguments, &settings, snapshot.as_ref())?;
-    let registration = Registration {
-        agent: arguments.client.0,
-        entry: settings.client_entry,
-        toolset,
-        transport,
-    };
-    if arguments.config {
+    let (agent, entry) = (arguments.client.0, settings.client_entry.clone());
+    let mut registration = Registration { agent, entry, toolset, transport: Transport::Stdio };
+    // Applying again, as after an update, does not undo a choice of stdio.
+    let keeps_stdio = arguments.apply && registration.is_started_by_agent().await;
+    if arguments.workbench {
+        registration.transport = Transport::Workbench;
+    } else if arguments.http || (setup::prefers_http() && !arguments.stdio && !keeps_stdio) {
+        let (transport, remarks) =
+            Transport::try_http(home, agent, &settings, snapshot.as_ref(), arguments.http).await?;
+        remarks.iter().for_each(output::tell);
+        registration.transport = transport;
+    }
+    if arguments.apply {
+        apply::run(home, &registration, arguments.yes).await?;
+    } else if arguments.config {
         output::warn(registration.config_warnings().await);
         output::result(registration.config())?;
         output::tell(registration.config_next_step());
@@ -34,37 +39,6 @@ pub async fn set_up(home: &Home, arguments: Setup) -> anyhow::Result<()> {
         output::tell(registration.next_step());
     }
     Ok(())
-}
-
-fn transport(
-    home: &Home,
-    arguments: &Setup,
-    settings: &Settings,
-    snapshot: Option<&Snapshot>,
-) -> anyhow::Result<Transport> {
-    if arguments.workbench {
-        return Ok(Transport::Workbench);
-    }
-    if arguments.stdio || !(arguments.http || setup::prefers_http()) {
-        return Ok(Transport::Stdio);
-    }
-    let obstacle = match setup::usable_endpoint(snapshot, settings.port) {
-        _ if arguments.client.0 == Agent::ClaudeDesktop => "Claude Desktop cannot use local HTTP.",
-        Err(NoEndpoint::CouldNotListen) => "The app could not get its port.",
-        Err(NoEndpoint::PortZero) => "`port` is 0, so there is no address until the app listens.",
-        Err(NoEndpoint::PortTaken) => "Another program is using the app's port.",
-        Ok(endpoint) => {
-            if settings.port == 0 {
-                output::warn(["`port` is 0, so this address will not last. `--stdio` needs none."]);
-            }
-            return Ok(Transport::http(home, settings, endpoint)?);
-        }
-    };
-    if arguments.http {
-        bail!("{obstacle} `--stdio` works even so.");
-    }
-    output::tell(format!("{obstacle} So this uses stdio."));
-    Ok(Transport::Stdio)
 }
 
 pub async fn skill(home: &Home, Skill::Install { dir }: Skill) -> anyhow::Result<()> {

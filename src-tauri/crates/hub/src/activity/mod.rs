@@ -2,18 +2,21 @@
 
 mod journal;
 mod script;
+mod sent;
 
 use std::collections::{HashMap, VecDeque};
 
 use os::Home;
 use parking_lot::Mutex;
 use serde::Serialize;
-use session::{ActivityEntry, Image, Outcome, Result};
+use session::{ActivityEntry, DOCTOR_CLIENT, Image, Outcome, Result, ToolResult};
 use tokio::sync::watch;
 use ts_rs::TS;
 
 use self::journal::Journal;
 pub use self::script::Script;
+pub use self::sent::Sent;
+use self::sent::SentResults;
 use crate::state::State;
 use crate::visible;
 
@@ -37,6 +40,9 @@ impl ActivityLog {
     }
 
     pub fn record(&self, mut entry: ActivityEntry) {
+        if entry.client == DOCTOR_CLIENT {
+            return;
+        }
         entry.client = visible::name(&entry.client);
         let line = (!is_running(&entry)).then(|| journal::Line::of(&entry));
         let had_ended = {
@@ -52,6 +58,17 @@ impl ActivityLog {
             self.journal.lock().append(&line);
         }
         self.changes.send_replace(());
+    }
+
+    pub fn record_sent(&self, id: &str, result: &ToolResult) {
+        if self.recent.lock().put_sent(id, result) {
+            self.changes.send_replace(());
+        }
+    }
+
+    pub fn sent(&self, id: &str) -> Option<Sent> {
+        let sent = self.recent.lock().sent.get(id);
+        sent.map(Sent::outlined)
     }
 
     pub fn page(&self, after: Option<u64>) -> ActivityPage {
@@ -89,11 +106,13 @@ pub struct ActivityPage {
     pub changed: Vec<ActivityRow>,
 }
 
-/// An entry without its plot, which is large and seldom looked at.
+/// An entry without its plot and its result, which are large and seldom looked at.
 #[derive(Serialize, TS)]
 pub struct ActivityRow {
     pub entry: ActivityEntry,
     pub has_plot: bool,
+    /// Rises when there is news of it, such as its result.
+    pub revision: u64,
 }
 
 /// The newest entries, oldest first, with running totals over them.
@@ -104,6 +123,7 @@ struct Recent {
     revision: u64,
     /// By id, when each entry was last `put`. Also spares each new call a search of them all.
     revisions: HashMap<String, u64>,
+    sent: SentResults,
     text_bytes: usize,
     plot_bytes: usize,
     undoable: usize,
@@ -134,13 +154,23 @@ impl Recent {
         replaced
     }
 
+    /// False for a call that is not listed.
+    fn put_sent(&mut self, id: &str, result: &ToolResult) -> bool {
+        let Some(revision) = self.revisions.get_mut(id) else { return false };
+        self.revision += 1;
+        *revision = self.revision;
+        self.sent.put(id, result);
+        true
+    }
+
     fn page(&mut self, after: Option<u64>) -> ActivityPage {
         let is_news = |id| after.is_none() || self.revisions.get(id).copied() > after;
         let ids: Vec<_> = self.entries.iter().map(|entry| entry.id.clone()).collect();
         let news = self.entries.iter_mut().zip(&ids).filter(|(_, id)| is_news(*id));
-        let changed = news.map(|(entry, _)| {
+        let changed = news.map(|(entry, id)| {
             let plot = entry.detail.plot.take();
-            let row = ActivityRow { entry: entry.clone(), has_plot: plot.is_some() };
+            let revision = self.revisions.get(id).copied().unwrap_or_default();
+            let row = ActivityRow { entry: entry.clone(), has_plot: plot.is_some(), revision };
             entry.detail.plot = plot;
             row
         });
@@ -180,7 +210,8 @@ fn text_bytes(ActivityEntry { detail, .. }: &ActivityEntry) -> usize {
     let lists =
         detail.changes.iter().flat_map(|it| [&it.added, &it.changed, &it.removed, &it.unchecked]);
     let names = lists.flatten().chain(detail.shapes.keys()).chain(&detail.state_changes);
-    names.chain(&detail.code).map(String::len).sum()
+    let arguments = detail.arguments.iter().flat_map(|(name, value)| [name, value]);
+    names.chain(arguments).chain(&detail.code).map(String::len).sum()
 }
 
 fn plot_bytes(entry: &ActivityEntry) -> usize {

@@ -2,17 +2,20 @@
 
 use std::path::Path;
 
+use os::{HOME_VARIABLE, Home};
 use serde_json::{Map, Value};
 use session::{Agent, Settings};
 
 use super::{Check, PROGRAM_LIMIT, count};
 use crate::agent_files::{self, Entry};
+use crate::registration::moved_home;
 use crate::{CODEX_RECOMMENDED_KEYS, programs, skill};
 
-const SET_UP: &str = "Run `positron-codex setup`, paste what it prints, and reload Codex.";
+const SET_UP: &str = "Run `positron-codex setup --apply`, and reload Codex.";
 
-/// What an HTTP entry must hold to reach us.
+/// What an entry must hold to reach us.
 pub struct Expected<'a> {
+    pub home: &'a Home,
     pub endpoint: String,
     pub token: Option<&'a str>,
 }
@@ -39,9 +42,10 @@ impl Codex {
         };
         let effective = output.as_ref().and_then(|output| flattened(&output.stdout));
         match (effective, in_file) {
-            // `get` knows Codex's other configuration layers, but leaves out some keys.
-            (Some(effective), in_file) => {
+            // `get` knows Codex's other configuration layers, but leaves out or hides some keys.
+            (Some(mut effective), in_file) => {
                 let mut entry = in_file.unwrap_or_default();
+                effective.retain(|key, value| value != "<redacted>" || !entry.0.contains_key(key));
                 entry.0.extend(effective);
                 Self::Registered(entry)
             }
@@ -84,7 +88,9 @@ impl Codex {
             return Check::warning(
                 "codex",
                 format!("Set up over {way}, but code-mode models may not see plots."),
-                format!("Add `{CODEX_RECOMMENDED_KEYS}` to our table in Codex's config.toml."),
+                format!(
+                    "Run `positron-codex setup --apply`, which adds `{CODEX_RECOMMENDED_KEYS}`."
+                ),
             );
         }
         Check::ok("codex", format!("Set up over {way}."))
@@ -109,25 +115,32 @@ fn fault_in(entry: &Entry, expected: &Expected) -> Option<&'static str> {
         return Some("is disabled");
     }
     if let Some(command) = entry.text("command") {
-        let is_ours =
-            Path::new(command).file_stem().is_some_and(|stem| stem == programs::COMMAND_LINE);
-        if !is_ours || !entry.words("args").eq(["stdio"]) {
+        if !programs::is_command_line(command) || !entry.words("args").eq(["stdio"]) {
             return Some("starts something other than `positron-codex stdio`");
         }
-        return which::which(command).is_err().then_some("starts a program that is not there");
+        if which::which(command).is_err() {
+            return Some("starts a program that is not there");
+        }
+        return (!has_home(entry, expected.home)).then_some("has another POSITRON_CODEX_HOME");
     }
     let url = entry.text("url").unwrap_or_default().replace("//localhost:", "//127.0.0.1:");
     if url.trim_end_matches('/') != expected.endpoint {
         return Some("has another address than ours");
     }
-    // What a variable or a helper will give Codex, we cannot tell from here.
-    let has_other_source = ["bearer_token_env_var", "env_http_headers", "http_headers_helper"]
-        .iter()
-        .any(|key| entry.0.get(*key).is_some_and(|value| !value.is_null()));
     let authorization = format!("Bearer {}", expected.token?);
     let headers = entry.0.get("http_headers").and_then(Value::as_object);
     let has_token = headers.into_iter().flat_map(Map::values).any(|value| *value == authorization);
-    (!has_token && !has_other_source).then_some("lacks the current token")
+    (!has_token && !entry.has_token_source()).then_some("lacks the current token")
+}
+
+/// With another one, the program would start an app of its own, which has no sessions.
+fn has_home(entry: &Entry, home: &Home) -> bool {
+    let stated = entry.0.get("env").and_then(|variables| variables[HOME_VARIABLE].as_str());
+    let real = |folder: &Path| os::expand_tilde(folder).canonicalize().ok();
+    match stated {
+        Some(folder) => real(Path::new(folder)) == real(home.folder()),
+        None => moved_home().is_none() || entry.words("env_vars").any(|it| it == HOME_VARIABLE),
+    }
 }
 
 pub fn skill() -> Check {

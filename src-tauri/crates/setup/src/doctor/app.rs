@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use link::Client;
 use os::Home;
-use session::{ErrorCode, Result, Snapshot, VERSION};
+use session::{Command, ErrorCode, Result, Snapshot, VERSION};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
@@ -16,6 +16,8 @@ const USE_STDIO: &str = "`positron-codex setup --stdio`, which needs no port";
 
 pub async fn connect(home: &Home) -> Result<(Client, Snapshot)> {
     let client = Client::connect(home).await?;
+    // It looks for its icon again.
+    client.command(Command::Refresh).await?;
     let snapshot = client.snapshot().await?;
     Ok((client, snapshot))
 }
@@ -42,7 +44,11 @@ pub fn app(connected: &Result<(Client, Snapshot)>) -> Check {
             format!("Version {} is running, but this is {VERSION}.", snapshot.version),
             "Run `positron-codex quit`, then `positron-codex start`.",
         ),
-        Ok((_, snapshot)) if snapshot.has_tray => Check::ok("app", "Running, with a tray icon."),
+        Ok((_, snapshot)) if snapshot.shows_icon => Check::ok("app", "Running, with a tray icon."),
+        Ok((_, snapshot)) if snapshot.has_tray => Check::ok(
+            "app",
+            "Running, but this desktop shows no tray icons. Start it again to open its window.",
+        ),
         Ok(_) => Check::ok("app", "Running, with no tray icon."),
         Err(error) => match error.code {
             ErrorCode::AppNotRunning => {

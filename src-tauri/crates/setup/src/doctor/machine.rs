@@ -6,9 +6,7 @@ use os::Home;
 use session::{Settings, VERSION};
 
 use super::{Check, PROGRAM_LIMIT};
-use crate::{programs, settings};
-
-const PROXY_VARIABLES: [&str; 4] = ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
+use crate::{Proxy, programs, settings};
 
 pub fn version() -> Check {
     Check::ok("version", format!("positron-codex {VERSION} on {OS} {ARCH}."))
@@ -43,26 +41,21 @@ pub fn permissions(home: &Home, settings: &Settings, token_is_sound: bool) -> Ch
     Check::ok(name, format!("{callers}; access is {access}."))
 }
 
-/// Names the variable, not its value, which may hold a password.
-pub fn proxy(agent_uses_stdio: bool) -> Check {
-    let value = |name: &str| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
-    let Some(variable) = PROXY_VARIABLES.into_iter().find(|name| value(name).is_some()) else {
-        return Check::ok("proxy", "No proxy is set for HTTP.");
-    };
-    let exceptions = value("NO_PROXY").or_else(|| value("no_proxy")).unwrap_or_default();
-    if exceptions.split(',').any(|host| matches!(host.trim(), "*" | "127.0.0.1" | "127.0.0.0/8")) {
-        return Check::ok("proxy", format!("{variable} is set, and NO_PROXY exempts 127.0.0.1."));
-    }
-    if agent_uses_stdio {
-        return Check::ok("proxy", format!("{variable} is set, but stdio does not use it."));
-    }
-    Check::warning(
-        "proxy",
-        format!(
-            "{variable} is set, so an agent may send our calls to that proxy and see no tools."
+pub async fn proxy(agent_uses_stdio: bool) -> Check {
+    match Proxy::find().await {
+        None => Check::ok("proxy", "No proxy is set for HTTP."),
+        Some(Proxy { source, exempts_us: true }) => {
+            Check::ok("proxy", format!("{source} is set, but 127.0.0.1 is exempt."))
+        }
+        Some(Proxy { source, .. }) if agent_uses_stdio => {
+            Check::ok("proxy", format!("{source} is set, but stdio does not use it."))
+        }
+        Some(Proxy { source, .. }) => Check::warning(
+            "proxy",
+            format!("{source} is set, so an agent may send our calls there and see no tools."),
+            "Run `positron-codex setup --stdio --apply`, or add 127.0.0.1 to NO_PROXY.",
         ),
-        "Use `positron-codex setup --stdio`, or add 127.0.0.1 to NO_PROXY.",
-    )
+    }
 }
 
 pub async fn sandbox() -> Check {

@@ -12,11 +12,11 @@ use crate::agent_files::{self, Entry};
 pub const CODEX_RECOMMENDED_KEYS: &str = r#"omit_tools_from = ["deferred", "code_mode"]"#;
 
 pub(super) fn text(agent: Agent, server: &Server) -> String {
-    let Entry(entry) = entry(agent, server);
+    let Entry(entry) = whole_entry(agent, server);
     if agent == Agent::Codex {
         let keys: String =
             entry.iter().map(|(key, value)| format!("{key} = {}\n", to_toml(value))).collect();
-        return format!("[mcp_servers.{}]\n{keys}{CODEX_RECOMMENDED_KEYS}", server.name);
+        return format!("[mcp_servers.{}]\n{}", server.name, keys.trim_end());
     }
     format!("{:#}", json!({ agent_files::servers_key(agent): { &server.name: entry } }))
 }
@@ -59,11 +59,23 @@ pub(super) fn entry(agent: Agent, server: &Server) -> Entry {
     Entry(fields)
 }
 
-/// An entry holds only strings, and lists and tables of them.
-fn to_toml(value: &Value) -> toml_edit::Value {
+/// With the key of [`CODEX_RECOMMENDED_KEYS`], which only a file can hold.
+pub(super) fn whole_entry(agent: Agent, server: &Server) -> Entry {
+    let mut entry = entry(agent, server);
+    if agent == Agent::Codex {
+        entry.0.insert("omit_tools_from".to_owned(), json!(["deferred", "code_mode"]));
+    }
+    entry
+}
+
+pub(crate) fn to_toml(value: &Value) -> toml_edit::Value {
     match value {
         Value::Array(items) => items.iter().map(to_toml).collect(),
         Value::Object(fields) => fields.iter().map(|(key, value)| (key, to_toml(value))).collect(),
+        Value::Bool(is_on) => (*is_on).into(),
+        Value::Number(number) => {
+            number.as_i64().map_or_else(|| number.as_f64().unwrap_or_default().into(), Into::into)
+        }
         text => text.as_str().unwrap_or_default().into(),
     }
 }

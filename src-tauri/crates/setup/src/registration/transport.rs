@@ -4,9 +4,9 @@ use std::io::ErrorKind;
 use std::net::{Ipv4Addr, TcpListener};
 
 use os::Home;
-use session::{Result, Settings, Snapshot};
+use session::{Agent, Error, Result, Settings, Snapshot};
 
-use crate::token;
+use crate::{Proxy, token};
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Transport {
@@ -24,6 +24,38 @@ impl Transport {
         let token = settings.require_token.then(|| token::load_or_create(home));
         Ok(Self::Http { endpoint, token: token.transpose()? })
     }
+
+    /// HTTP, unless something is in its way. With `insist`, that is an error and not stdio. Also
+    /// gives what the user should know about the choice.
+    pub async fn try_http(
+        home: &Home,
+        agent: Agent,
+        settings: &Settings,
+        app: Option<&Snapshot>,
+        insist: bool,
+    ) -> Result<(Self, Vec<String>)> {
+        let obstacle = match (usable_endpoint(app, settings.port), Proxy::obstacle().await) {
+            _ if agent == Agent::ClaudeDesktop => "Claude Desktop cannot use local HTTP.".into(),
+            (Err(reason), _) => reason.sentence().to_owned(),
+            (Ok(_), Some(proxy)) if !insist => proxy,
+            (Ok(endpoint), proxy) => {
+                let fleeting = "`port` is 0, so this address will not last. `--stdio` needs none.";
+                let warnings = (settings.port == 0).then(|| fleeting.to_owned());
+                let is_down = app.is_none_or(|app| app.endpoint.is_none());
+                let down = "The server is not running. Start it before you reload the agent: \
+                            `positron-codex start`.";
+                let down = is_down.then(|| down.to_owned());
+                let warnings = warnings.into_iter().chain(proxy).chain(down).collect();
+                let (home, settings) = (home.clone(), settings.clone());
+                let http = os::unblock(move || Self::http(&home, &settings, endpoint)).await?;
+                return Ok((http, warnings));
+            }
+        };
+        if insist {
+            return Err(Error::failed(format!("{obstacle} `--stdio` works even so.")));
+        }
+        Ok((Self::Stdio, vec![format!("{obstacle} So this uses stdio.")]))
+    }
 }
 
 /// Why an agent cannot be given an address.
@@ -32,6 +64,16 @@ pub enum NoEndpoint {
     CouldNotListen,
     PortZero,
     PortTaken,
+}
+
+impl NoEndpoint {
+    fn sentence(self) -> &'static str {
+        match self {
+            Self::CouldNotListen => "The app could not get its port.",
+            Self::PortZero => "`port` is 0, so there is no address until the app listens.",
+            Self::PortTaken => "Another program is using the app's port.",
+        }
+    }
 }
 
 /// The address at which the app serves MCP when it listens on `port`.

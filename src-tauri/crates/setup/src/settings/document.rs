@@ -7,6 +7,7 @@ use toml_edit::{Document, DocumentMut, Item, TomlError};
 
 use super::Loaded;
 use super::keys::{self, Key, Value};
+use crate::files::line_at;
 
 const FORMAT_KEY: &str = "format_version";
 /// Rises only when a key changes its meaning. A new key needs no new format.
@@ -149,8 +150,4 @@ fn syntax_problem(content: &str, error: &TomlError) -> Problem {
     };
     let fault = error.message().trim().replace('\n', "; ");
     Problem::at(content, offset, format!("{fault}. A valid line looks like `{example}`."))
-}
-
-fn line_at(content: &str, offset: usize) -> usize {
-    content.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
 }

@@ -1,0 +1,49 @@
+// What a call did, in a few words.
+
+import { sentenceCase } from "./format.ts";
+import type { ActivityEntry } from "./protocol.ts";
+
+/** For each tool: its words alone, and those that lead to what it was asked about. */
+const WORDS: Record<string, [alone: string, leading?: string] | undefined> = {
+  session: ["Looked at the session"],
+  variables: ["Listed the variables", "Looked at"],
+  table_summary: ["Summarised a table", "Summarised"],
+  table_query: ["Queried a table", "Queried"],
+  console_history: ["Read the console's history", "Searched the console's history for"],
+  output: ["Read a run's output"],
+  plot: ["Looked at the plot"],
+  context: ["Looked at the editor and panes"],
+  help: ["Read help", "Read the help for"],
+  interrupt: ["Interrupted its run"],
+  undo: ["Undid a run"],
+  command: ["Ran a Positron command", "Ran the Positron command"],
+  copy_objects: ["Copied to the workbench", "Copied to the workbench:"],
+  view: ["Looked at the Viewer", "Looked at"],
+  stack: ["Looked at the call stack", "Looked in the call stack at"],
+  notebook: ["Read the notebook", "Read"],
+  notebook_edit: ["Edited the notebook", "Edited"],
+};
+/** The arguments that say what a call is about. */
+const TOPICS = ["name", "names", "path", "file", "pattern", "search", "topic", "id", "task_id"];
+const LONGEST_LINE = 200;
+
+export type Deed = { words?: string; topic?: string; code?: string };
+
+export const codeOf = ({ detail }: ActivityEntry) => detail.code ?? detail.arguments.code;
+
+export function deed(entry: ActivityEntry): Deed {
+  const code = codeOf(entry);
+  if (code?.trim()) return { code: firstLine(code) };
+  const tool = entry.tool.replace(/^positron_/, "");
+  const topic = TOPICS.flatMap((name) => entry.detail.arguments[name] || []).join(" › ");
+  const runsCode = tool === "execute" || tool === "evaluate";
+  const [alone, leading = alone] = WORDS[tool] ?? [runsCode ? "Ran code" : sentenceCase(tool)];
+  return topic ? { words: leading, topic } : { words: alone };
+}
+
+/** A comment says only what the agent claims, so the first line that runs is preferred. */
+function firstLine(code: string): string {
+  const lines = code.split("\n").flatMap((line) => line.trim() || []);
+  const first = lines.find((line) => !line.startsWith("#")) ?? lines[0] ?? "";
+  return first.slice(0, LONGEST_LINE) + (lines.length > 1 ? " …" : "");
+}
