@@ -51,7 +51,7 @@ need_test_desktop() {
     locales openbox r-base-core systemd trayer webkit2gtk-driver xclip xdotool xvfb
 }
 
-# need_environment NAME: the conda-forge packages of environments/NAME.txt, in $tools/NAME.
+# need_environment NAME [PLATFORM]: the conda-forge packages of environments/NAME.txt, in $tools/NAME.
 need_environment() {
   local specs=$root/scripts/lib/environments/$1.txt stamp=$tools/$1/specs.txt
   is_current "$specs" "$stamp" && return 0
@@ -64,7 +64,7 @@ need_environment() {
     touch "$tools/bootstrap/rattler-$RATTLER_VERSION"
   fi
   echo "Installing the $1 environment from conda-forge" >&2
-  "$tools/bootstrap/bin/python" "$root/scripts/lib/conda_env.py" "$specs" "$tools/$1"
+  "$tools/bootstrap/bin/python" "$root/scripts/lib/conda_env.py" "$specs" "$tools/$1" "${@:2}"
   cp "$specs" "$stamp"
 }
 

@@ -109,9 +109,14 @@ class App:
 
     def quit(self):
         """Ends whichever app runs in this home, whoever started it. Another can start at once."""
-        pids = re.findall(r"\(process (\d+)\)", self.cli("status").stdout)[:1]
+        process_id = self.process_id()
         self.cli("quit")
-        wait_until_gone(pids)
+        wait_until_gone([process_id] if process_id else [])
+
+    def process_id(self):
+        """Of whichever app runs in this home, or None."""
+        found = re.search(r"\(process (\d+)\)", self.cli("status").stdout)
+        return found and int(found[1])
 
     def close(self):
         if self.process:
@@ -126,7 +131,8 @@ class App:
     def cli(self, *arguments, **options):
         options = {"env": self.env, "cwd": self.project, "stdin": subprocess.DEVNULL, **options}
         command = [self.programs / "positron-codex", *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, timeout=DEADLINE, **options)
+        options = {"capture_output": True, "encoding": "utf-8", "timeout": DEADLINE, **options}
+        return subprocess.run(command, **options)
 
     def status(self):
         return json.loads(self.cli("status", "--json").stdout)

@@ -3,12 +3,18 @@
 import json
 import queue
 import subprocess
+import sys
 import tempfile
 import threading
 from pathlib import Path
 
 from support import ROOT
 from support.waiting import DEADLINE, end_process
+
+if sys.platform == "win32":
+    HOST = ["node", ROOT / "tests" / "host" / "dist" / "host.cjs"]
+else:
+    HOST = [ROOT / "scripts" / "positron-host"]
 
 
 class Window:
@@ -19,7 +25,7 @@ class Window:
         self.transcript_file = folder / "transcript.jsonl"
         self.stderr = folder / "stderr"
         self.transcript_file.touch()
-        command = [ROOT / "scripts" / "positron-host", "--language", language]
+        command = [*HOST, "--language", language]
         command += ["--workspace", self.workspace, "--transcript", self.transcript_file, *options]
         with self.stderr.open("w") as stderr:
             self.process = subprocess.Popen(

@@ -71,7 +71,8 @@ function usualFolders(): string[] {
   const cargo = path.join(home, ".cargo", "bin");
   if (process.platform === "win32") {
     const { LOCALAPPDATA = "", ProgramFiles = "" } = process.env;
-    return [...[LOCALAPPDATA, ProgramFiles].map((at) => path.join(at, "positron-codex")), cargo];
+    const parents = [path.join(LOCALAPPDATA, "Programs"), LOCALAPPDATA, ProgramFiles];
+    return [...parents.map((parent) => path.join(parent, "positron-codex")), cargo];
   }
   const bundle = "Applications/positron-codex.app/Contents/MacOS";
   const bundles = process.platform === "darwin" ? [`/${bundle}`, path.join(home, bundle)] : [];

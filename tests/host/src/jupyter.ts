@@ -8,6 +8,7 @@ import * as os from "node:os";
 import * as path from "node:path";
 import { Dealer, Subscriber } from "zeromq";
 
+import { chooseAddresses, IS_WINDOWS } from "./addresses.ts";
 import { Emitter } from "./events.ts";
 
 export type Language = "r" | "python";
@@ -31,7 +32,6 @@ export interface Launch {
 }
 
 const DELIMITER = "<IDS|MSG>";
-const PORTS = { shell: 1, iopub: 2, stdin: 3, control: 4, hb: 5 };
 /** Ends the kernel and removes its folder when our end of its input closes, however we die. */
 const WATCHDOG = 'read -r _; kill -9 -"$0" 2>/dev/null; rm -rf "$1"';
 
@@ -48,28 +48,31 @@ export class Kernel {
   constructor(launch: Launch) {
     const folder = fs.mkdtempSync(path.join(os.tmpdir(), "positron-host-"));
     const base = path.join(folder, "k");
-    this.process = start(launch, this.#writeConnectionFile(base), folder);
-    const watchdog = spawn("sh", ["-c", WATCHDOG, `${this.process.pid}`, folder], {
-      stdio: ["pipe", "ignore", "ignore"],
-      detached: true,
-    });
+    // Ark and ipykernel name their sockets differently.
+    const addresses = chooseAddresses(base, launch.language === "r" ? ":" : "-");
+    this.process = start(launch, this.#writeConnectionFile(base, addresses.settings), folder);
+    // On Windows Node itself ends the children that are not detached.
+    const watchdog = IS_WINDOWS
+      ? undefined
+      : spawn("sh", ["-c", WATCHDOG, `${this.process.pid}`, folder], {
+          stdio: ["pipe", "ignore", "ignore"],
+          detached: true,
+        });
     this.exited = new Promise((resolve) => this.process.on("exit", resolve).on("error", resolve));
 
-    // Ark and ipykernel name their sockets differently.
-    const address = (port: number) => `ipc://${base}${launch.language === "r" ? ":" : "-"}${port}`;
     const dial = (channel: Channel) => {
       const socket = new Dealer({ linger: 0, routingId: this.#session, reconnectInterval: 20 });
-      socket.connect(address(PORTS[channel]));
+      socket.connect(addresses.of(channel));
       return socket;
     };
     this.#channels = { shell: dial("shell"), control: dial("control"), stdin: dial("stdin") };
     this.#iopub.subscribe();
-    this.#iopub.connect(address(PORTS.iopub));
+    this.#iopub.connect(addresses.of("iopub"));
     const sockets = [this.#iopub, ...Object.values(this.#channels)];
     for (const socket of sockets) this.#listen(socket).catch(reportUnlessClosed(socket));
     void this.exited.then(() => {
       for (const socket of sockets) socket.close();
-      watchdog.stdin.end();
+      watchdog?.stdin.end();
     });
   }
 
@@ -106,15 +109,9 @@ export class Kernel {
     this.process.kill("SIGKILL");
   }
 
-  #writeConnectionFile(base: string): string {
-    const ports = Object.entries(PORTS).map(([name, port]) => [`${name}_port`, port]);
-    const settings = {
-      transport: "ipc",
-      ip: base,
-      key: this.#key,
-      signature_scheme: "hmac-sha256",
-    };
-    fs.writeFileSync(`${base}.json`, JSON.stringify({ ...settings, ...Object.fromEntries(ports) }));
+  #writeConnectionFile(base: string, addresses: object): string {
+    const settings = { ...addresses, key: this.#key, signature_scheme: "hmac-sha256" };
+    fs.writeFileSync(`${base}.json`, JSON.stringify(settings));
     return `${base}.json`;
   }
 
@@ -136,7 +133,7 @@ export function isIdle(message: Message): boolean {
 function start(launch: Launch, connectionFile: string, folder: string): ChildProcess {
   const { language, mode, workspace } = launch;
   const env = { ...process.env, IPYTHONDIR: folder, TMPDIR: folder };
-  const options = { cwd: workspace, env, detached: true, stdio: "ignore" } as const;
+  const options = { cwd: workspace, env, detached: !IS_WINDOWS, stdio: "ignore" } as const;
   if (language === "python") {
     const flags = ["-f", connectionFile, "--HistoryManager.enabled=False"];
     return spawn("python", ["-m", "ipykernel_launcher", ...flags], options);

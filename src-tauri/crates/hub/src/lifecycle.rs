@@ -116,9 +116,7 @@ impl Core {
     }
 
     pub async fn start_kernel(&self, language: Language) -> Result<SessionInfo> {
-        // An app opened from the desktop starts in the root folder, which is nobody's project.
-        let here = std::env::current_dir().ok().filter(|folder| folder.parent().is_some());
-        let folder = here.or_else(std::env::home_dir).unwrap_or_else(std::env::temp_dir);
+        let folder = os::project_folder();
         let started = self.ending.run_until_cancelled(self.kernels.start(language, &folder)).await;
         let session = started.ok_or_else(quitting)??;
         self.state.withdraw(NoticeKind::KernelProblem);

@@ -2,7 +2,8 @@
 
 use async_trait::async_trait;
 use session::{
-    Action, ActivityEntry, Decision, Error, ErrorCode, Result, Review, Supervisor, ToolResult, Verdict,
+    Action, ActivityEntry, Decision, Error, ErrorCode, Result, Review, Supervisor, ToolResult,
+    Verdict,
 };
 use tokio_util::sync::CancellationToken;
 

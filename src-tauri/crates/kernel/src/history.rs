@@ -2,7 +2,10 @@
 
 use std::collections::VecDeque;
 
-use session::{CodeError, Display, HistoryEntry, Image, MAX_HISTORY_ENTRIES, NewestDisplay, RunEvent, Stream, milliseconds_now};
+use session::{
+    CodeError, Display, HistoryEntry, Image, MAX_HISTORY_ENTRIES, NewestDisplay, RunEvent, Stream,
+    milliseconds_now,
+};
 use toolkit::HeadTail;
 use toolkit::screen::Screen;
 use toolkit::text::{cut_end, cut_middle};

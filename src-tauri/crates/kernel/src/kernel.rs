@@ -9,14 +9,16 @@ use std::time::Duration;
 use jupyter_protocol::ConnectionInfo;
 use os::SupervisedChild;
 use serde_json::{Value, json};
-use session::{Error, ErrorCode, Language, Result};
+use session::{Error, ErrorCode, Evaluation, Language, Result};
 use tempfile::TempDir;
 use tokio::process::Command;
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
 use crate::client::{Client, Observer, Origin};
 use crate::connection::{self, ConnectionFiles};
 use crate::execution::Execution;
+use crate::hidden::python_call;
 use crate::interpreter::Interpreter;
 use crate::sockets::{Channel, Fault, Greeting, Sockets, is_listening, outgoing};
 
@@ -82,7 +84,19 @@ impl Kernel {
         let spares_children = AtomicBool::new(false);
         let inner =
             Inner { client, language, about, spares_children, process, folder, _socket_folder };
-        Ok(Self(Arc::new(inner)))
+        let kernel = Self(Arc::new(inner));
+        kernel.forward_child_output().await;
+        Ok(kernel)
+    }
+
+    async fn forward_child_output(&self) {
+        if cfg!(windows) && self.language() == Language::Python {
+            let code = python_call(include_str!("child_output.py"), "install", "");
+            let installed = self.evaluate(&code, &CancellationToken::new()).await;
+            if !matches!(installed, Ok(Evaluation::Value { .. })) {
+                tracing::warn!("what this kernel's child processes print will be missing");
+            }
+        }
     }
 
     pub(crate) async fn attach(file: &Path, parent: &Path, observer: Observer) -> Result<Self> {

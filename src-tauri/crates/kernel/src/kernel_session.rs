@@ -8,8 +8,9 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::json;
 use session::{
-    CellRange, Display, Error, ErrorCode, Evaluation, HistoryEntry, Image, KernelSummary, Language, NativeTableSummary, NewestDisplay, Notebook, Result, RunEvent, RunOutcome, RunRequest, Running, Runtime, Session, SessionInfo, SessionState, Source,
-    Variable,
+    CellRange, Display, Error, ErrorCode, Evaluation, HistoryEntry, Image, KernelSummary, Language,
+    NativeTableSummary, NewestDisplay, Notebook, Result, RunEvent, RunOutcome, RunRequest, Running,
+    Runtime, Session, SessionInfo, SessionState, Source, Variable,
 };
 use tokio::sync::mpsc;
 use tokio::time::Instant;
@@ -51,7 +52,13 @@ impl Kernel {
 
 impl KernelSession {
     pub fn new(kernel: Kernel, facts: KernelSummary, history: Arc<Mutex<History>>) -> Self {
-        Self { kernel, facts: Arc::new(facts), history, cached: Arc::default(), is_beside_debugger: false }
+        Self {
+            kernel,
+            facts: Arc::new(facts),
+            history,
+            cached: Arc::default(),
+            is_beside_debugger: false,
+        }
     }
 
     /// For people, who need not see the session flicker with each hidden request.

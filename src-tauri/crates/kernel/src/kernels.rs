@@ -107,7 +107,8 @@ impl Kernels {
     }
 
     fn with_id(&self, session_id: Option<&str>) -> Option<KernelSession> {
-        let is_it = |session: &&KernelSession| session_id.is_none_or(|id| id == session.info().id());
+        let is_it =
+            |session: &&KernelSession| session_id.is_none_or(|id| id == session.info().id());
         self.0.sessions.lock().iter().rfind(is_it).cloned()
     }
 

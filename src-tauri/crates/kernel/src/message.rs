@@ -3,7 +3,9 @@
 use jupyter_zmq_client::RawMessage;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use session::{CodeError, DISPLAY_BYTES, Display, Image, RUN_HEAD_BYTES, RUN_TAIL_BYTES, RunEvent, Stream};
+use session::{
+    CodeError, DISPLAY_BYTES, Display, Image, RUN_HEAD_BYTES, RUN_TAIL_BYTES, RunEvent, Stream,
+};
 use toolkit::text::cut_middle;
 
 use crate::sockets::Channel;
@@ -137,7 +139,9 @@ fn displayed(kind: &str, content: &Value) -> Vec<RunEvent> {
     let formats = content["data"].as_object();
     if let Some(data) = formats.filter(|data| !is_placeholder && Display::is_rich(data)) {
         return vec![if toolkit::budget::size(data) <= DISPLAY_BYTES {
-            RunEvent::Display { display: Display { data: data.clone(), location: None, display_id } }
+            RunEvent::Display {
+                display: Display { data: data.clone(), location: None, display_id },
+            }
         } else {
             RunEvent::OutputLost
         }];

@@ -97,7 +97,9 @@ fn output(saved: &Value) -> CellOutput {
         },
         _ => {
             let formats = saved["data"].as_object().into_iter().flatten();
-            CellOutput::Display { data: formats.map(|(it, data)| (it.clone(), text(data))).collect() }
+            CellOutput::Display {
+                data: formats.map(|(it, data)| (it.clone(), text(data))).collect(),
+            }
         }
     }
 }
@@ -107,7 +109,9 @@ fn text(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
-        Value::Array(lines) if lines.iter().all(Value::is_string) => lines.iter().map(text).collect(),
+        Value::Array(lines) if lines.iter().all(Value::is_string) => {
+            lines.iter().map(text).collect()
+        }
         json => json.to_string(),
     }
 }

@@ -2,12 +2,11 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use os::{HOME_VARIABLE, Home, create_private_folder, has_display};
+use os::{Detached, HOME_VARIABLE, Home, create_private_folder, has_display};
 use session::{Error, ErrorCode, Result};
-use tokio::process::Command;
 use tokio::time::{Instant, sleep};
 
 use crate::Client;
@@ -55,15 +54,14 @@ async fn start(home: &Home, program: &Path, arguments: &[&str]) -> Result<Option
     // The app outlives its starter, so it must hold neither that one's folder nor its pipes.
     command.current_dir(env::home_dir().filter(|folder| folder.is_dir()).unwrap_or("/".into()));
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    let Ok(mut child) = os::spawn_detached(&mut command) else { return Ok(None) };
+    let Ok(child) = Detached::spawn(command) else { return Ok(None) };
     let mut deadline = Instant::now() + START_LIMIT;
     while Instant::now() < deadline {
         sleep(RETRY).await;
         if let Some(client) = connect_if_running(home).await? {
-            tokio::spawn(async move { child.wait().await });
             return Ok(Some(client));
         }
-        if matches!(child.try_wait(), Ok(Some(_))) {
+        if child.has_ended() {
             deadline = deadline.min(Instant::now() + RIVAL_LIMIT);
         }
     }

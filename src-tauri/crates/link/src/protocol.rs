@@ -8,10 +8,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use session::{
-    Command, Evaluation, Foreground, HistoryEntry, IdePart, Image, NativeTableSummary, NewestDisplay, RunEvent, RunRequest, Running, Runtime, Snapshot, ToolCall, Variable,
-};
 use session::{CellAddress, CellEdit, CellRange, EditedCell, Notebook};
+use session::{
+    Command, Evaluation, Foreground, HistoryEntry, IdePart, Image, NativeTableSummary,
+    NewestDisplay, RunEvent, RunRequest, Running, Runtime, Snapshot, ToolCall, Variable,
+};
 use ts_rs::TS;
 
 pub const PROTOCOL_VERSION: u32 = 1;

@@ -6,8 +6,12 @@ use std::path::Path;
 use session::{Error, ErrorCode, Result};
 use tempfile::TempDir;
 
+use crate::home::HOME_NAME;
 use crate::sys::process::Watchdog;
 use crate::{HOME_VARIABLE, sys};
+
+/// The home, `hosts` in it, and this host's folder in that.
+const HOME_DEPTH: usize = 3;
 
 /// Creates the folder and its parents for this account alone. Refuses one that is already there if
 /// another account can write to it.
@@ -33,8 +37,14 @@ pub fn write_atomically(file: &Path, content: &[u8]) -> Result<()> {
     write().map_err(|error| file_error("write", file, &error))
 }
 
-/// A folder that does not exist passes: there is nothing in it to trust.
+/// A folder that does not exist passes: there is nothing in it to trust. On Windows, our own
+/// is made private first.
 pub fn check_private_folder(folder: &Path) -> Result<()> {
+    // A home of another name may be a folder that the user shares on purpose.
+    if folder.ancestors().take(HOME_DEPTH).any(|it| it.ends_with(HOME_NAME)) {
+        // If this fails, the check below says what is wrong.
+        let _ = sys::shut_out_others(folder);
+    }
     match sys::is_writable_by_others(folder) {
         Ok(false) => Ok(()),
         Ok(true) => Err(Error::new(

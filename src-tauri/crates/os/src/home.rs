@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use session::{Error, Result};
 
 pub const HOME_VARIABLE: &str = "POSITRON_CODEX_HOME";
+pub(crate) const HOME_NAME: &str = "positron-codex";
 
 /// The folder of settings, state and the link's address. The shim finds it by the same rule.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,7 +30,7 @@ impl Home {
         } else {
             user.config_local_dir().to_owned()
         };
-        Ok(Self::at(base.join("positron-codex")))
+        Ok(Self::at(base.join(HOME_NAME)))
     }
 
     pub fn at(folder: impl Into<PathBuf>) -> Self {
@@ -81,6 +82,25 @@ pub fn expand_tilde(path: &Path) -> PathBuf {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.to_owned(),
     }
+}
+
+/// Where a new session works: where this program was started, unless that is nobody's project.
+pub fn project_folder() -> PathBuf {
+    // A desktop starts an app in the root folder, unless it is Windows.
+    let is_project =
+        |folder: &PathBuf| folder.parent().is_some() && !is_where_windows_starts(folder);
+    let here = std::env::current_dir().ok().filter(is_project);
+    here.or_else(std::env::home_dir).unwrap_or_else(std::env::temp_dir)
+}
+
+/// A shortcut starts in the program's own folder, and a login item in the system's.
+fn is_where_windows_starts(folder: &Path) -> bool {
+    // Resolved, as the same folder comes in several spellings.
+    let Some(folder) = folder.canonicalize().ok().filter(|_| cfg!(windows)) else { return false };
+    let program = std::env::current_exe().and_then(|program| program.canonicalize());
+    let system = std::env::var_os("SystemRoot").and_then(|it| Path::new(&it).canonicalize().ok());
+    program.is_ok_and(|program| program.parent() == Some(&folder))
+        || system.is_some_and(|system| folder.starts_with(system))
 }
 
 /// Whether a tray icon could be shown from this process.

@@ -18,10 +18,11 @@ pub use files::{
     TemporaryFolder, check_private_folder, create_private_folder, file_error, private_temp_dir,
     unblock, write_atomically,
 };
-pub use home::{HOME_VARIABLE, Home, expand_tilde, has_display};
+pub use home::{HOME_VARIABLE, Home, expand_tilde, has_display, project_folder};
 pub use line_file::LineFile;
 pub use logging::{init_logging, init_logging_if_asked};
 pub use shell::Shell;
-pub use sys::process::spawn_detached;
-pub use sys::{is_owned_by_us_or_the_system, is_root, socket};
+pub use sys::{Detached, is_owned_by_us_or_the_system, is_root, socket};
+#[cfg(windows)]
+pub use sys::{program_of, runs_as_this_account};
 pub use text::{Decoded, decode_text};

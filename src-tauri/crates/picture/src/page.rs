@@ -9,8 +9,7 @@ use session::{Display, Error, Result};
 use toolkit::displays::vega_in;
 
 const PLAIN_STYLE: &str = "<style>body { font-family: sans-serif }</style>";
-const FULL_SIZE: &str =
-    "<style>html, body, #all { width: 100%; height: 100%; margin: 0; border: 0; display: block }</style>";
+const FULL_SIZE: &str = "<style>html, body, #all { width: 100%; height: 100%; margin: 0; border: 0; display: block }</style>";
 
 pub struct Page {
     pub(crate) html: String,
@@ -106,7 +105,8 @@ impl Page {
             return Err(Error::unsupported("The browser may open only an app on this machine."));
         };
         let url = url.replace('"', "%22");
-        let html = format!("{FULL_SIZE}<iframe id=all src=\"{url}\"></iframe><img src=.pause hidden>");
+        let html =
+            format!("{FULL_SIZE}<iframe id=all src=\"{url}\"></iframe><img src=.pause hidden>");
         Ok(Self { app: Some(authority), ..Self::new(html) })
     }
 }

@@ -80,7 +80,8 @@ impl Site {
         while let Ok((stream, _)) = listener.accept().await {
             let site = self.clone();
             let service = service_fn(move |request| site.clone().answer(request));
-            connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+            connections
+                .spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
         }
     }
 

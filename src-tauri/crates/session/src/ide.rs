@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::{CellEdit, CellRange, EditedCell, Notebook, Error, IdePart, Result, SessionInfo, WindowSummary};
+use crate::{
+    CellEdit, CellRange, EditedCell, Error, IdePart, Notebook, Result, SessionInfo, WindowSummary,
+};
 
 #[async_trait]
 pub trait Ide: Send + Sync {

@@ -63,11 +63,26 @@ pub enum CellOutput {
 #[serde(tag = "action", rename_all = "snake_case")]
 pub enum CellEdit {
     /// Before the cell `before`; failing that, at `index`; failing that, at the end.
-    Insert { before: Option<String>, index: Option<usize>, cell_type: String, source: String },
-    Replace { id: String, source: String },
-    Delete { id: String },
+    Insert {
+        before: Option<String>,
+        index: Option<usize>,
+        cell_type: String,
+        source: String,
+    },
+    Replace {
+        id: String,
+        source: String,
+    },
+    Delete {
+        id: String,
+    },
     /// Puts a deleted chunk back with its header, between the texts that were around it.
-    Restore { index: usize, before: String, text: String, after: String },
+    Restore {
+        index: usize,
+        before: String,
+        text: String,
+        after: String,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

@@ -10,7 +10,10 @@ use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
 use crate::notebook::{CellAddress, CellRange, Notebook, editing_needs_positron};
-use crate::{CodeError, Error, Image, NewestDisplay, Result, RunEvent, RunRequest, SessionInfo, only_in_positron};
+use crate::{
+    CodeError, Error, Image, NewestDisplay, Result, RunEvent, RunRequest, SessionInfo,
+    only_in_positron,
+};
 
 /// How far back a search of the history looks, and so how much of it a kernel keeps.
 pub const MAX_HISTORY_ENTRIES: usize = 1000;

@@ -62,7 +62,7 @@ fn others_can_read(file: &Path) -> bool {
     file.metadata().is_ok_and(|metadata| metadata.mode() & 0o077 != 0)
 }
 
-/// The file takes its access list from the user's profile.
+/// The file takes its access list from our folder, which is made private before it is used.
 #[cfg(not(unix))]
 fn others_can_read(_file: &Path) -> bool {
     false

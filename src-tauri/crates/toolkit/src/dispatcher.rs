@@ -18,7 +18,8 @@ use crate::secrets::{self, MASK};
 use crate::text::cut_middle;
 use crate::toolset::{Handler, typed};
 use crate::{
-    Answer, Call, Context, Leave, Listing, Proposal, Recorder, SafeFields, Toolset, budget, privacy, release,
+    Answer, Call, Context, Leave, Listing, Proposal, Recorder, SafeFields, Toolset, budget,
+    privacy, release,
 };
 
 /// Codex gives up at 300 s.

@@ -50,7 +50,8 @@ pub struct PrintedFrame {
 pub fn r_frames(traceback: &[String]) -> Vec<PrintedFrame> {
     let mut frames: Vec<PrintedFrame> = Vec::new();
     for line in shorten(traceback).lines() {
-        if let Some(found) = regex!(r"^ *(\d+)[.:] [ │├└─]*(?:global )?(.*)").captures(line) {
+        if let Some(found) = regex!(r"^ *(\d+)[.:] [ │├└─]*(?:global )?(.*)").captures(line)
+        {
             let (number, call) = (found[1].parse().unwrap_or_default(), found[2].to_owned());
             frames.push(PrintedFrame { number, call, ..PrintedFrame::default() });
         } else if let Some(frame) = frames.last_mut().filter(|_| line.starts_with(' ')) {
@@ -60,7 +61,9 @@ pub fn r_frames(traceback: &[String]) -> Vec<PrintedFrame> {
     // R names the place where a call was made, which is in the frame before it.
     for at in 0..frames.len() {
         let call = frames[at].call.clone();
-        let Some(found) = regex!(r"^(.*[)\]]) at (.+?):(\d+):\d+$").captures(&call) else { continue };
+        let Some(found) = regex!(r"^(.*[)\]]) at (.+?):(\d+):\d+$").captures(&call) else {
+            continue;
+        };
         frames[at].call = found[1].to_owned();
         if at > 0 && frames[at - 1].number + 1 == frames[at].number {
             frames[at - 1].place = found[3].parse().ok().map(|line| (found[2].to_owned(), line));

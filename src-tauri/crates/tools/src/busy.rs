@@ -52,7 +52,8 @@ pub async fn running(live: &LiveSessions, session: &dyn Session, budget: usize) 
     // A silent run counts as started when it is sent, though the user's code may be ahead of it.
     let own = live.runs.unfinished(session.info().id());
     let own = own.filter(|run| run.mode == Mode::Visible || heard.when.is_none());
-    let (own, own_code) = own.and_then(|run| Some((run.signature.clone(), run.running_code()?))).unzip();
+    let (own, own_code) =
+        own.and_then(|run| Some((run.signature.clone(), run.running_code()?))).unzip();
     let note = match fault {
         Some(error) => Some(format!("The console cannot be read. {error}")),
         None if heard.at_debugger_prompt => {
@@ -68,9 +69,12 @@ pub async fn running(live: &LiveSessions, session: &dyn Session, budget: usize) 
         None => None,
     };
     let began = heard.when.or(own.as_ref().map(|run| run.sent_at));
-    let cut_output = |text: String| cut_start(&screen::render(&text), OUTPUT_BYTES.min(budget / 6)).into();
+    let cut_output =
+        |text: String| cut_start(&screen::render(&text), OUTPUT_BYTES.min(budget / 6)).into();
     Running {
-        code: own_code.or(heard.code).map(|code| cut_middle(&code, CODE_BYTES.min(budget / 6)).into()),
+        code: own_code
+            .or(heard.code)
+            .map(|code| cut_middle(&code, CODE_BYTES.min(budget / 6)).into()),
         by: own.as_ref().map(|run| run.by.clone()).or(heard.when.map(|_| USER.to_owned())),
         run_id: own.map(|run| run.run_id.clone()),
         elapsed_ms: began.map(|began| milliseconds_now().saturating_sub(began)),
@@ -88,7 +92,8 @@ pub async fn wait(live: &LiveSessions, session: &dyn Session, deadline: Instant)
         if let Some(run) = live.runs.unfinished(session.info().id()) {
             run.wait_until(deadline).await;
         }
-        let state = session.wait_until_idle(deadline.duration_since(Instant::now())).await?.runtime.state;
+        let state =
+            session.wait_until_idle(deadline.duration_since(Instant::now())).await?.runtime.state;
         if !was_busy || !state.is_runnable() || Instant::now() >= deadline {
             return Ok(());
         }

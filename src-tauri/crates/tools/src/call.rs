@@ -9,14 +9,16 @@ use futures::FutureExt;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use session::{Access, Error, ErrorCode, Ide, Result, Route, Router, Session, SessionInfo, Subject};
+use session::{
+    Access, Error, ErrorCode, Ide, Result, Route, Router, Session, SessionInfo, Subject,
+};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use toolkit::{Call, Context, Leave, Proposal};
 
+use crate::busy::Listings;
 use crate::cells::Edits;
 use crate::command::Commands;
-use crate::busy::Listings;
 use crate::run::{Ending, Limit, Mode, Run, Runs};
 use crate::turn::{Turn, Turns, interrupt_at};
 

@@ -96,9 +96,8 @@ impl LiveSessions {
 
     /// The last edit that stands, if no run has changed anything since.
     pub(crate) fn last_edit(&self, session_id: Option<&str>) -> Option<Arc<Edit>> {
-        let is_wanted = |edit: &&Arc<Edit>| {
-            edit.stands() && session_id.is_none_or(|id| edit.belongs_to(id))
-        };
+        let is_wanted =
+            |edit: &&Arc<Edit>| edit.stands() && session_id.is_none_or(|id| edit.belongs_to(id));
         let edit = self.edits.0.lock().iter().rfind(is_wanted)?.clone();
         let is_last = self.runs.last_change(session_id).ok().is_none_or(|it| it.began < edit.made);
         self.edit_alone(&edit.id).filter(|_| is_last)
@@ -151,7 +150,10 @@ impl Edit {
         let OpenNotebook { ide, path, .. } = &self.notebook;
         let edited = ide.edit_cell(path, undo.clone()).await.map_err(|error| {
             // After a lost link it may have been done, and an insertion must not be done twice.
-            if !matches!(error.code, ErrorCode::LinkLost | ErrorCode::LinkStalled | ErrorCode::TimedOut) {
+            if !matches!(
+                error.code,
+                ErrorCode::LinkLost | ErrorCode::LinkStalled | ErrorCode::TimedOut
+            ) {
                 *self.undo.lock() = Some(undo.clone());
             }
             if error.code == ErrorCode::InvalidArgument { nothing(&error.message) } else { error }

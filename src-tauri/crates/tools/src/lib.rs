@@ -3,10 +3,10 @@
 mod aggregates;
 mod busy;
 mod call;
+mod cells;
 mod checkpoint;
 mod code;
 mod command;
-mod cells;
 mod history;
 mod run;
 mod tool;
@@ -64,7 +64,9 @@ impl LiveSessions {
 
     /// By default the last run that changed something.
     pub async fn undo_run(&self, run_id: Option<&str>, session_id: Option<&str>) -> Result<String> {
-        if let Some(edit) = run_id.map_or_else(|| self.last_edit(session_id), |id| self.edit_alone(id)) {
+        if let Some(edit) =
+            run_id.map_or_else(|| self.last_edit(session_id), |id| self.edit_alone(id))
+        {
             return edit.undo().await;
         }
         let run = match run_id {

@@ -26,7 +26,7 @@ pub(super) async fn check(
         state.read(|now| (now.settings.require_same_user, now.settings.require_token));
     check_host_and_origin(request.headers())?;
     if require_same_user {
-        check_owner(peer.owner)?;
+        check_owner(peer.owner, require_token)?;
     }
     // A 401 here would send clients off to an OAuth sign-in that does not exist.
     if require_token && !request.uri().path().contains("/.well-known/") {
@@ -68,15 +68,17 @@ fn is_loopback(host: &str) -> bool {
     LOOPBACK_NAMES.iter().any(|loopback| loopback.eq_ignore_ascii_case(name))
 }
 
-fn check_owner(owner: Owner) -> Result<(), Refusal> {
+fn check_owner(owner: Owner, require_token: bool) -> Result<(), Refusal> {
     match owner {
-        _ if owner.counts_as_the_user() => Ok(()),
+        Owner::TheUser => Ok(()),
+        // There it means that the system's list is of no use, so the token has to do.
+        Owner::Unknown if require_token && !cfg!(target_os = "linux") => Ok(()),
         Owner::Unknown => Err(forbidden(
             "This server answers only the account that runs it, and cannot tell whose connection \
              this is. Use `positron-codex setup --stdio`, or turn require_token on and \
              require_same_user off.",
         )),
-        _ => Err(forbidden(
+        Owner::Another => Err(forbidden(
             "This positron-codex server belongs to another account. To reach your own, register \
              it with `positron-codex setup --stdio`.",
         )),
@@ -117,10 +119,11 @@ mod tests {
     }
 
     #[test]
-    fn an_unknown_owner_is_refused_only_on_linux() {
-        assert!(check_owner(Owner::TheUser).is_ok());
-        assert!(check_owner(Owner::Another).is_err());
-        assert_eq!(check_owner(Owner::Unknown).is_err(), cfg!(target_os = "linux"));
+    fn by_default_only_a_caller_that_is_known_to_be_the_user_is_served() {
+        let owners = [Owner::TheUser, Owner::Another, Owner::Unknown];
+        let served = |require_token| owners.map(|owner| check_owner(owner, require_token).is_ok());
+        assert_eq!(served(false), [true, false, false]);
+        assert_eq!(served(true), [true, false, !cfg!(target_os = "linux")]);
     }
 
     proptest! {

@@ -29,8 +29,8 @@ const MAX_CONNECTIONS: usize = 128;
 const MAX_CONNECTIONS_OF_OTHERS: usize = 32;
 /// Connections past the limit that are told so. Any more are just closed.
 const MAX_REFUSED_CONNECTIONS: usize = 16;
-/// Connections whose owner is being looked up. Only on macOS can that be slow.
-const MAX_LOOKUPS: usize = if cfg!(target_os = "macos") { 8 } else { 1 };
+/// Connections whose owner is being looked up. Only Linux can ask for one socket alone.
+const MAX_LOOKUPS: usize = if cfg!(target_os = "linux") { 1 } else { 8 };
 const MAX_HEADER_BYTES: usize = 64 << 10;
 /// For a request's headers, for its body, and for an idle connection.
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
@@ -144,7 +144,7 @@ impl Limits {
 
     /// A permit, and whether it serves only to say that the limit is reached.
     fn take(&self, owner: Owner) -> Option<(OwnedSemaphorePermit, bool)> {
-        let pool = if owner.counts_as_the_user() { &self.own } else { &self.others };
+        let pool = if owner == Owner::TheUser { &self.own } else { &self.others };
         match pool.clone().try_acquire_owned() {
             Ok(permit) => Some((permit, false)),
             Err(_) => Some((self.refused.clone().try_acquire_owned().ok()?, true)),

@@ -21,27 +21,31 @@ struct Socket {
     inode: u64,
 }
 
-pub(super) fn owner(connection: Connection) -> Owner {
-    client_socket(connection).map_or(Owner::Unknown, Socket::owner)
-}
+pub(super) struct System;
 
-pub(super) fn client_process(connection: Connection) -> Option<u32> {
-    client_socket(connection)?.process_id()
-}
+impl System {
+    pub fn owner(&self, connection: Connection) -> Owner {
+        client_socket(connection).map_or(Owner::Unknown, Socket::owner)
+    }
 
-pub(super) fn holder(port: u16) -> Holder {
-    let is_in_the_way = |row: &TcpNetEntry| {
-        let ip = row.local_address.ip().to_canonical();
-        row.state == TcpState::Listen
-            && row.local_address.port() == port
-            && (ip == Ipv4Addr::LOCALHOST || ip.is_unspecified())
-    };
-    let Some(socket) = find_in_tables(is_in_the_way) else { return Holder::default() };
-    let process = socket.process_id().and_then(|id| {
-        let name = fs::read_to_string(format!("/proc/{id}/comm")).ok()?;
-        Some(Process { id, name: name.trim_end().to_owned() })
-    });
-    Holder { owner: socket.owner(), process }
+    pub fn client_process(&self, connection: Connection) -> Option<u32> {
+        client_socket(connection)?.process_id()
+    }
+
+    pub fn holder(&self, port: u16) -> Holder {
+        let is_in_the_way = |row: &TcpNetEntry| {
+            let ip = row.local_address.ip().to_canonical();
+            row.state == TcpState::Listen
+                && row.local_address.port() == port
+                && (ip == Ipv4Addr::LOCALHOST || ip.is_unspecified())
+        };
+        let Some(socket) = find_in_tables(is_in_the_way) else { return Holder::default() };
+        let process = socket.process_id().and_then(|id| {
+            let name = fs::read_to_string(format!("/proc/{id}/comm")).ok()?;
+            Some(Process { id, name: name.trim_end().to_owned() })
+        });
+        Holder { owner: socket.owner(), process }
+    }
 }
 
 fn client_socket(connection: Connection) -> Option<Socket> {
@@ -137,13 +141,13 @@ mod tests {
         let connection = Connection { client: stream.local_addr().unwrap(), server };
         assert_eq!(sock_diag(connection).unwrap(), listed(connection).unwrap());
         drop(stream);
-        assert_eq!(owner(connection), Owner::Unknown);
+        assert_eq!(System.owner(connection), Owner::Unknown);
     }
 
     #[test]
     fn a_listener_is_not_taken_for_a_client() {
         let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [client, server] = listeners.each_ref().map(|it| it.local_addr().unwrap());
-        assert_eq!(owner(Connection { client, server }), Owner::Unknown);
+        assert_eq!(System.owner(Connection { client, server }), Owner::Unknown);
     }
 }

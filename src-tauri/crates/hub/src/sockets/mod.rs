@@ -1,10 +1,19 @@
 //! Who is behind a local TCP socket, from the operating system's own tables.
 
+#[cfg(any(test, not(target_os = "linux")))]
+mod listed;
+#[cfg(any(test, target_os = "macos"))]
+mod macos_record;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "macos_windows.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 
 use std::net::SocketAddr;
+
+#[cfg(not(target_os = "linux"))]
+use self::listed::SocketList;
+use self::platform::System;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Connection {
@@ -18,13 +27,6 @@ pub(crate) enum Owner {
     Another,
     #[default]
     Unknown,
-}
-
-impl Owner {
-    /// The lookups of macOS and Windows have not been run there, so their failure locks nobody out.
-    pub fn counts_as_the_user(self) -> bool {
-        self == Self::TheUser || (self == Self::Unknown && !cfg!(target_os = "linux"))
-    }
 }
 
 /// Who listens on a port.
@@ -42,16 +44,16 @@ pub(crate) struct Process {
 
 /// The account at the client's end.
 pub(crate) async fn owner(connection: Connection) -> Owner {
-    look_up(move || platform::owner(connection)).await
+    look_up(move || System.owner(connection)).await
 }
 
 /// The process at the client's end, if we may see it.
 pub(crate) async fn client_process(connection: Connection) -> Option<u32> {
-    look_up(move || platform::client_process(connection)).await
+    look_up(move || System.client_process(connection)).await
 }
 
 pub(crate) async fn holder(port: u16) -> Holder {
-    look_up(move || platform::holder(port)).await
+    look_up(move || System.holder(port)).await
 }
 
 async fn look_up<T: Default + Send + 'static>(find: impl FnOnce() -> T + Send + 'static) -> T {
@@ -69,6 +71,7 @@ mod tests {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = listener.local_addr().unwrap();
         let stream = TcpStream::connect(server).unwrap();
+        let _accepted = listener.accept().unwrap();
         let connection = Connection { client: stream.local_addr().unwrap(), server };
         assert_eq!(owner(connection).await, Owner::TheUser);
         assert_eq!(client_process(connection).await, Some(std::process::id()));

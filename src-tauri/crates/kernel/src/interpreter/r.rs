@@ -69,7 +69,8 @@ fn installed() -> Vec<PathBuf> {
 }
 
 fn renv_version(project: &Path) -> Option<String> {
-    let lock: serde_json::Value = serde_json::from_str(&text_of(&project.join("renv.lock"))).ok()?;
+    let lock: serde_json::Value =
+        serde_json::from_str(&text_of(&project.join("renv.lock"))).ok()?;
     let is_version = |text: &&str| text.chars().all(|c| c.is_ascii_digit() || c == '.');
     lock["R"]["Version"].as_str().filter(is_version).map(str::to_owned)
 }

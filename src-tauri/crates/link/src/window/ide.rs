@@ -5,7 +5,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use session::{CellEdit, CellRange, EditedCell, Notebook, Foreground, Ide, IdePart, Result, SessionInfo, WindowSummary};
+use session::{
+    CellEdit, CellRange, EditedCell, Foreground, Ide, IdePart, Notebook, Result, SessionInfo,
+    WindowSummary,
+};
 use tokio::time::timeout;
 
 use super::Window;

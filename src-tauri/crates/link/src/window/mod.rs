@@ -11,7 +11,7 @@ mod run;
 mod session;
 
 use std::sync::{Arc, Weak};
-use std::time::{Duration};
+use std::time::Duration;
 
 use ::session::{Ide, LinkHealth, Session, SessionInfo, SessionState, Source, WindowSummary};
 use tokio::sync::watch;

@@ -8,7 +8,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use session::{CellAddress, milliseconds_now, Error, ErrorCode, LinkHealth, Result, RunEvent, RunOutcome, RunRequest};
+use session::{
+    CellAddress, Error, ErrorCode, LinkHealth, Result, RunEvent, RunOutcome, RunRequest,
+    milliseconds_now,
+};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;

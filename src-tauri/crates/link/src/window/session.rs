@@ -9,7 +9,9 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use session::{
-    CellAddress, Error, ErrorCode, Evaluation, HistoryEntry, IdePart, Image, NativeTableSummary, NewestDisplay, Result, RunEvent, RunRequest, Running, Session, SessionInfo, SessionState, Variable, milliseconds_now,
+    CellAddress, Error, ErrorCode, Evaluation, HistoryEntry, IdePart, Image, NativeTableSummary,
+    NewestDisplay, Result, RunEvent, RunRequest, Running, Session, SessionInfo, SessionState,
+    Variable, milliseconds_now,
 };
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, timeout};

@@ -1,9 +1,12 @@
 //! The link over its real socket, with a scripted window and a scripted app at the far ends.
 
-#![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
 mod client;
+#[cfg(unix)]
+mod permissions;
+#[cfg(windows)]
+mod pipe;
 mod server;
 mod sessions;
 mod support;

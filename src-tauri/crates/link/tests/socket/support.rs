@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 use session::*;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::UnixStream;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
@@ -88,7 +87,7 @@ impl Served {
     }
 
     pub async fn connect(&self) -> Wire {
-        Wire(BufReader::new(UnixStream::connect(address_of(&self.home)).await.unwrap()))
+        Wire(BufReader::new(os::socket::connect(&address_of(&self.home)).await.unwrap()))
     }
 
     /// Returns once the app has taken the window in.
@@ -122,8 +121,13 @@ pub fn report(window_id: &str, state: &str) -> Value {
     })
 }
 
+#[cfg(unix)]
+type Stream = tokio::net::UnixStream;
+#[cfg(windows)]
+type Stream = tokio::net::windows::named_pipe::NamedPipeClient;
+
 /// The far end of a connection, driven line by line.
-pub struct Wire(BufReader<UnixStream>);
+pub struct Wire(BufReader<Stream>);
 
 impl Wire {
     pub async fn hello(&mut self, protocol: u32) -> Value {

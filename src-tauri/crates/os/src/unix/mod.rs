@@ -8,6 +8,8 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::Path;
 
+pub use self::process::Detached;
+
 pub const HOW_TO_MAKE_PRIVATE: &str = "own it, and run `chmod 700` on it";
 
 const PRIVATE: u32 = 0o700;
@@ -15,6 +17,11 @@ const WRITABLE_BY_OTHERS: u32 = 0o022;
 
 pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(PRIVATE).create(folder)
+}
+
+/// Here a folder is open to others only if someone chose so, and that choice is left to them.
+pub fn shut_out_others(_folder: &Path) -> io::Result<()> {
+    Ok(())
 }
 
 pub fn is_writable_by_others(folder: &Path) -> io::Result<bool> {

@@ -4,9 +4,10 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 
 use tokio::process::{Child, Command};
+use tokio::task::JoinHandle;
 
 const WATCHDOG: &str = r#"trap '' HUP INT TERM
 read -r group && { read -r _; kill -s KILL -- "-$group"; }
@@ -54,8 +55,20 @@ impl Watchdog {
     }
 }
 
-/// In a session of its own, as agents end the whole process group of a relay.
-pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
-    // SAFETY: `setsid` is one system call, which is safe between fork and exec.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }.spawn()
+/// A program that outlives its starter.
+pub struct Detached(JoinHandle<io::Result<ExitStatus>>);
+
+impl Detached {
+    /// In a session of its own, as agents end the whole process group of a relay.
+    pub fn spawn(command: std::process::Command) -> io::Result<Self> {
+        let mut command = Command::from(command);
+        // SAFETY: `setsid` is one system call, which is safe between fork and exec.
+        let mut child =
+            unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }.spawn()?;
+        Ok(Self(tokio::spawn(async move { child.wait().await })))
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.0.is_finished()
+    }
 }

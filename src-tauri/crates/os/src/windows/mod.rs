@@ -1,5 +1,6 @@
 //! Windows.
 
+mod detached;
 pub mod process;
 mod security;
 pub mod socket;
@@ -9,10 +10,13 @@ use std::path::Path;
 
 use windows_sys::Win32::Storage::FileSystem::CreateDirectoryW;
 
-pub use self::security::is_writable_by_others;
+pub use self::detached::Detached;
+pub use self::process::program_of;
 use self::security::{OwnerOnly, check, wide};
+pub use self::security::{is_writable_by_others, runs_as_this_account, shut_out_others};
 
-pub const HOW_TO_MAKE_PRIVATE: &str = "remove the other accounts under Properties, Security";
+pub const HOW_TO_MAKE_PRIVATE: &str =
+    "own it, and remove the other accounts under Properties, Security, Advanced";
 
 pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     if folder.as_os_str().is_empty() || folder.is_dir() {

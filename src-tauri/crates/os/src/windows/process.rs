@@ -5,17 +5,16 @@ use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::PathBuf;
 
 use tokio::process::{Child, Command};
-use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation,
     SetInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{
-    CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW,
+    CREATE_NO_WINDOW, PROCESS_QUERY_LIMITED_INFORMATION, QueryFullProcessImageNameW,
 };
 
-use super::security::check;
+use super::security::{check, open_process};
 
 pub struct ProcessTree {
     job: OwnedHandle,
@@ -61,16 +60,13 @@ impl Watchdog {
     }
 }
 
-/// Outside the starter's job where that is allowed, as agents end the whole job of a relay.
-pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
-    // A child would inherit these whatever its own are, and keep the agent's pipes open.
-    for handle in
-        [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()]
-    {
-        // SAFETY: for a handle that is not open, the call only fails.
-        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
-    }
-    let flags = CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW;
-    let outside_job = command.creation_flags(flags | CREATE_BREAKAWAY_FROM_JOB).spawn();
-    outside_job.or_else(|_| command.creation_flags(flags).spawn())
+pub fn program_of(process_id: u32) -> io::Result<PathBuf> {
+    let process = open_process(process_id, PROCESS_QUERY_LIMITED_INFORMATION)?;
+    let mut path = [0_u16; 1024];
+    let mut length = path.len() as u32;
+    // SAFETY: the handle is open, and the buffer is of the stated length.
+    check(unsafe {
+        QueryFullProcessImageNameW(process.as_raw_handle(), 0, path.as_mut_ptr(), &mut length)
+    })?;
+    Ok(String::from_utf16_lossy(&path[..length as usize]).into())
 }

@@ -5,16 +5,17 @@ use std::io;
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::Path;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 
 use windows_sys::Win32::Foundation::{GENERIC_ALL, GENERIC_WRITE, HANDLE, LocalFree};
 use windows_sys::Win32::Security::Authorization::{
     ConvertSidToStringSidW, ConvertStringSecurityDescriptorToSecurityDescriptorW,
-    GetNamedSecurityInfoW, SDDL_REVISION_1, SE_FILE_OBJECT,
+    GetNamedSecurityInfoW, SDDL_REVISION_1, SE_FILE_OBJECT, SetNamedSecurityInfoW,
 };
 use windows_sys::Win32::Security::{
-    ACCESS_ALLOWED_ACE, ACL, DACL_SECURITY_INFORMATION, GetAce, GetTokenInformation,
-    INHERIT_ONLY_ACE, OWNER_SECURITY_INFORMATION, PSID, SECURITY_ATTRIBUTES, TOKEN_QUERY,
+    ACCESS_ALLOWED_ACE, ACL, DACL_SECURITY_INFORMATION, GetAce, GetSecurityDescriptorControl,
+    GetSecurityDescriptorDacl, GetTokenInformation, INHERIT_ONLY_ACE, OWNER_SECURITY_INFORMATION,
+    PROTECTED_DACL_SECURITY_INFORMATION, PSID, SE_DACL_PROTECTED, SECURITY_ATTRIBUTES, TOKEN_QUERY,
     TOKEN_USER, TokenUser,
 };
 use windows_sys::Win32::Storage::FileSystem::{
@@ -26,6 +27,7 @@ use windows_sys::Win32::System::Threading::{
 
 /// The system, administrators, and two names for an object's owner.
 const TRUSTED: [&str; 4] = ["S-1-5-18", "S-1-5-32-544", "S-1-3-0", "S-1-3-4"];
+const EVERYONE: &str = "S-1-1-0";
 /// App containers and their capabilities. Such an entry gives nothing to an account that has none.
 const APP_CONTAINER_PREFIX: &str = "S-1-15-";
 const ACCESS_ALLOWED_ACE_TYPE: u8 = 0;
@@ -76,43 +78,99 @@ impl OwnerOnly {
 }
 
 pub fn is_writable_by_others(folder: &Path) -> io::Result<bool> {
-    let (mut owner, mut list) = (null_mut(), null_mut());
-    let mut descriptor = LocalMemory(null_mut());
-    // SAFETY: the name ends in a zero. `owner` and `list` will point into `descriptor`.
-    let status = unsafe {
-        GetNamedSecurityInfoW(
-            wide(folder).as_ptr(),
+    let (access, us) = (Access::of(folder)?, this_account()?);
+    let is_trusted = |account: &String| is_trusted(account, &us);
+    Ok(!is_trusted(&access.owner) || !access.holders(WRITE_RIGHTS)?.iter().all(is_trusted))
+}
+
+/// Gives a folder of the user's, and all that inherits from it, the list of [`OwnerOnly`].
+///
+/// A folder that an installer or the extension made inherits from the user's profile, to which
+/// Codex's sandbox adds accounts of its own.
+pub fn shut_out_others(folder: &Path) -> io::Result<()> {
+    let (access, us) = (Access::of(folder)?, this_account()?);
+    let is_trusted = |account: &String| is_trusted(account, &us);
+    let is_private = access.is_protected()? && access.holders(u32::MAX)?.iter().all(is_trusted);
+    // Another owner could undo it.
+    if is_private || !is_trusted(&access.owner) {
+        return Ok(());
+    }
+    let private = OwnerOnly::for_folder()?;
+    let (mut is_present, mut list, mut is_default) = (0, null_mut(), 0);
+    let what = DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION;
+    // SAFETY: the name ends in a zero, and `list` points into `private`, which outlives the calls.
+    check_status(unsafe {
+        check(GetSecurityDescriptorDacl(private.0.0, &mut is_present, &mut list, &mut is_default))?;
+        let (name, unchanged) = (wide(folder), null_mut());
+        SetNamedSecurityInfoW(
+            name.as_ptr(),
             SE_FILE_OBJECT,
-            OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION,
-            &mut owner,
-            null_mut(),
-            &mut list,
-            null_mut(),
-            &mut descriptor.0,
+            what,
+            unchanged,
+            unchanged,
+            list,
+            null(),
         )
-    };
-    if status != 0 {
-        return Err(io::Error::from_raw_os_error(status as i32));
+    })
+}
+
+fn is_trusted(account: &str, us: &str) -> bool {
+    account == us || TRUSTED.contains(&account) || account.starts_with(APP_CONTAINER_PREFIX)
+}
+
+struct Access {
+    owner: String,
+    /// Points into the descriptor.
+    list: *const ACL,
+    descriptor: LocalMemory,
+}
+
+impl Access {
+    fn of(folder: &Path) -> io::Result<Self> {
+        let (mut owner, mut list) = (null_mut(), null_mut());
+        let mut descriptor = LocalMemory(null_mut());
+        // SAFETY: the name ends in a zero. `owner` and `list` will point into `descriptor`.
+        check_status(unsafe {
+            GetNamedSecurityInfoW(
+                wide(folder).as_ptr(),
+                SE_FILE_OBJECT,
+                OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION,
+                &mut owner,
+                null_mut(),
+                &mut list,
+                null_mut(),
+                &mut descriptor.0,
+            )
+        })?;
+        // SAFETY: `descriptor` is still alive.
+        Ok(Self { owner: unsafe { account_name(owner)? }, list, descriptor })
     }
-    // With no list, everyone has every right.
-    if list.is_null() {
-        return Ok(true);
+
+    /// Whether it inherits nothing from the folder above.
+    fn is_protected(&self) -> io::Result<bool> {
+        let (mut control, mut revision) = (0, 0);
+        // SAFETY: the descriptor is valid, and the other pointers are to locals.
+        check(unsafe {
+            GetSecurityDescriptorControl(self.descriptor.0, &mut control, &mut revision)
+        })?;
+        Ok(control & SE_DACL_PROTECTED != 0)
     }
-    // SAFETY: both point into `descriptor`, which is still alive.
-    let (owner, writers) = unsafe { (account_name(owner)?, writers(list)?) };
-    let us = this_account()?;
-    let is_trusted = |account: &String| {
-        *account == us
-            || TRUSTED.contains(&account.as_str())
-            || account.starts_with(APP_CONTAINER_PREFIX)
-    };
-    Ok(!writers.iter().chain([&owner]).all(is_trusted))
+
+    /// The accounts that have any of these rights.
+    fn holders(&self, rights: u32) -> io::Result<Vec<String>> {
+        // With no list, everyone has every right.
+        if self.list.is_null() {
+            return Ok(vec![EVERYONE.to_owned()]);
+        }
+        // SAFETY: the list lives as long as `self`.
+        unsafe { holders(self.list, rights) }
+    }
 }
 
 /// # Safety
 /// `list` points to a valid access list.
-unsafe fn writers(list: *const ACL) -> io::Result<Vec<String>> {
-    let mut writers = Vec::new();
+unsafe fn holders(list: *const ACL, rights: u32) -> io::Result<Vec<String>> {
+    let mut holders = Vec::new();
     // SAFETY: `GetAce` gives an entry inside the list. Each starts with a header, and the rest is
     // read only once the header has named the type.
     unsafe {
@@ -123,22 +181,26 @@ unsafe fn writers(list: *const ACL) -> io::Result<Vec<String>> {
             let header = (*entry).Header;
             if header.AceType == ACCESS_ALLOWED_ACE_TYPE
                 && u32::from(header.AceFlags) & INHERIT_ONLY_ACE == 0
-                && (*entry).Mask & WRITE_RIGHTS != 0
+                && (*entry).Mask & rights != 0
             {
-                writers.push(account_name((&raw mut (*entry).SidStart).cast())?);
+                holders.push(account_name((&raw mut (*entry).SidStart).cast())?);
             }
         }
     }
-    Ok(writers)
+    Ok(holders)
 }
 
 pub fn runs_as_this_account(process_id: u32) -> io::Result<bool> {
+    let process = open_process(process_id, PROCESS_QUERY_LIMITED_INFORMATION)?;
+    Ok(account_of(process.as_raw_handle())? == this_account()?)
+}
+
+pub fn open_process(process_id: u32, rights: u32) -> io::Result<OwnedHandle> {
     // SAFETY: the call takes no pointers.
-    let process = unsafe { OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, process_id) };
+    let process = unsafe { OpenProcess(rights, 0, process_id) };
     check((!process.is_null()).into())?;
     // SAFETY: the handle is open and ours to close.
-    let process = unsafe { OwnedHandle::from_raw_handle(process) };
-    Ok(account_of(process.as_raw_handle())? == this_account()?)
+    Ok(unsafe { OwnedHandle::from_raw_handle(process) })
 }
 
 fn this_account() -> io::Result<String> {
@@ -191,6 +253,10 @@ impl Drop for LocalMemory {
 
 pub fn check(succeeded: i32) -> io::Result<()> {
     if succeeded == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+fn check_status(status: u32) -> io::Result<()> {
+    if status == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(status as i32)) }
 }
 
 pub fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {

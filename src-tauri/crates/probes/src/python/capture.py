@@ -86,6 +86,9 @@ def capture(output: Ends, stand_ins: StandIns) -> None:
             stand_ins.divert(stream, needless, lambda: None)
         if getattr(stream, "buffer", None) is None:
             stand_ins.put(stream, "buffer", _Bytes(stream))
+        # A kernel that we start on Windows passes on its children's output from a thread.
+        if hasattr(stream, "catch_up"):
+            stand_ins.callback(stream.catch_up)
 
 
 class _Bytes(io.RawIOBase):

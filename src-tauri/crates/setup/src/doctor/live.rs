@@ -44,7 +44,8 @@ const R: Code = Code {
 const PYTHON: Code = Code {
     raise: "raise ValueError('NAME')",
     slow: "__import__('time').sleep(6); 2",
-    endless: "__import__('time').sleep(30)",
+    // On Windows an interrupt waits for the end of a sleep.
+    endless: "[__import__('time').sleep(0.1) for _ in [0] * 300] and None",
     create: "NAME = getattr(__import__('sys').modules.get('pandas'), 'DataFrame', dict)\
              ({'x': [1, 2, None]}); print('NAME')",
     remove: "globals().pop('NAME', None); None",
@@ -70,7 +71,8 @@ pub async fn check(connected: Option<&(Client, Snapshot)>) -> Vec<Check> {
             session.language() == Some(language) && session.runtime.session_mode == "notebook"
         };
         if let Some(session) = snapshot.sessions().find(is_notebook) {
-            let mut trial = Trial { client, session, code, name: String::new(), checks: &mut checks };
+            let mut trial =
+                Trial { client, session, code, name: String::new(), checks: &mut checks };
             trial.try_notebook_session(snapshot.settings.access == Access::Full).await;
         }
     }

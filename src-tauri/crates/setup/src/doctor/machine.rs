@@ -14,7 +14,6 @@ pub fn version() -> Check {
 
 pub fn permissions(home: &Home, settings: &Settings, token_is_sound: bool) -> Check {
     let name = "permissions";
-    let require_token = "Run `positron-codex config set require_token true`, then set up again.";
     if home.folder().exists() && os::create_private_folder(home.folder()).is_err() {
         let fix = "Make the folder of `positron-codex config path` yours alone.";
         return Check::failed(name, "Another account can write to our folder.", fix);
@@ -26,11 +25,7 @@ pub fn permissions(home: &Home, settings: &Settings, token_is_sound: bool) -> Ch
     let callers = match (settings.require_same_user, settings.require_token) {
         (true, true) => "Only this account, with the token, may call",
         (false, true) => "Any account with the token may call",
-        (true, false) if cfg!(target_os = "linux") => "Only this account may call",
-        (true, false) => {
-            let detail = "On this system, a TCP caller whose account cannot be found is served.";
-            return Check::warning(name, detail, format!("If others log in here: {require_token}"));
-        }
+        (true, false) => "Only this account may call",
         (false, false) => {
             let detail = "Every account on this computer may run code as you.";
             let fix = "Run `positron-codex config set require_same_user true`.";

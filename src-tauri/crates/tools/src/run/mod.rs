@@ -16,7 +16,8 @@ use probes::error_watch::Noted;
 use serde::Serialize;
 use serde_json::Value;
 use session::{
-    Changes, Display, Error, ErrorCode, Image, OnTimeout, Result, Returns, RunEvent, RunOutcome, SessionInfo, Shapes, Source, milliseconds_now,
+    Changes, Display, Error, ErrorCode, Image, OnTimeout, Result, Returns, RunEvent, RunOutcome,
+    SessionInfo, Shapes, Source, milliseconds_now,
 };
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
@@ -190,7 +191,9 @@ impl Run {
         let display = match event {
             RunEvent::Display { display } => display,
             // An older extension does not tell the two apart.
-            RunEvent::Value { data } if data.contains_key("text/plain") && Display::is_rich(&data) => {
+            RunEvent::Value { data }
+                if data.contains_key("text/plain") && Display::is_rich(&data) =>
+            {
                 Display { data, ..Display::default() }
             }
             event => return self.take(event),

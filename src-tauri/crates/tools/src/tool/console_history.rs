@@ -73,7 +73,8 @@ impl Reads<SessionCall> for ConsoleHistory {
             _ => MAX_HISTORY_ENTRIES,
         };
         let depth = if is_filtered { reach } else { wanted.min(reach) };
-        let mut entries = call.within_timeout(|_| history::read(&call.live, session, depth)).await?;
+        let mut entries =
+            call.within_timeout(|_| history::read(&call.live, session, depth)).await?;
         let is_at_limit = entries.len() >= reach;
         if is_filtered {
             entries.retain_mut(|entry| self.matches(&mut entry.console));
@@ -93,7 +94,8 @@ impl Reads<SessionCall> for ConsoleHistory {
             query: &self,
             entries: &entries,
             has_older,
-            limit: (is_at_limit && !has_older).then(|| format!("Only the last {reach} entries {verb}.")),
+            limit: (is_at_limit && !has_older)
+                .then(|| format!("Only the last {reach} entries {verb}.")),
             has_undated_restart: info.generation > 1 && session.restarted_at().is_none(),
         };
         let history = page.within(call.budget())?;
@@ -147,7 +149,8 @@ impl Page<'_> {
     }
 
     fn render(&self, left_out: usize, text_bytes: usize, code_bytes: usize) -> History {
-        let (offset, start) = (self.query.offset.unwrap_or(0), self.query.input_offset.unwrap_or(0));
+        let (offset, start) =
+            (self.query.offset.unwrap_or(0), self.query.input_offset.unwrap_or(0));
         let (mut is_cut, mut next_input_offset) = (false, None);
         let mut cut = |text: &str| {
             is_cut |= text.len() > text_bytes || has_cut(text);
@@ -187,9 +190,10 @@ impl Page<'_> {
             is_cut.then(|| "Long output is cut. Ask for fewer entries to see more.".to_owned()),
             is_short.then(|| "For older entries, pass next_offset as offset.".to_owned()),
             self.limit.clone().filter(|_| left_out == 0),
-            entries.iter().any(|item| has_cut(&item.input)).then(|| {
-                "The middle of some code is lost, as there is too much of it.".to_owned()
-            }),
+            entries
+                .iter()
+                .any(|item| has_cut(&item.input))
+                .then(|| "The middle of some code is lost, as there is too much of it.".to_owned()),
         ];
         let mut note = None;
         losses.into_iter().flatten().for_each(|loss| Note::add(&mut note, loss));

@@ -2,7 +2,10 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use session::{Cell, CellAddress, CellEdit, Route, SessionInfo, Error, ErrorCode, OnTimeout, Result, RunEvent, RunOutcome, RunRequest, Session};
+use session::{
+    Cell, CellAddress, CellEdit, Error, ErrorCode, OnTimeout, Result, Route, RunEvent, RunOutcome,
+    RunRequest, Session, SessionInfo,
+};
 use toolkit::{Answer, Changes, Proposal, SafeFields};
 
 use crate::call::{Permit, SessionCall};
@@ -63,8 +66,13 @@ pub async fn run_visibly(
 }
 
 /// A new last cell, if that is the only place where the user would see the code.
-async fn add_cell(call: &SessionCall, session: &SessionInfo, code: &str) -> Result<Option<RunCell>> {
-    let (Some(path), Some(true)) = (&session.runtime.document, session.runtime.runs_in_cells) else {
+async fn add_cell(
+    call: &SessionCall,
+    session: &SessionInfo,
+    code: &str,
+) -> Result<Option<RunCell>> {
+    let (Some(path), Some(true)) = (&session.runtime.document, session.runtime.runs_in_cells)
+    else {
         return Ok(None);
     };
     let route = Route { session_id: Some(session.id()), agent_folders: &[], may_change: true };

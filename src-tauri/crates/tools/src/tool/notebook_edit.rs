@@ -138,7 +138,10 @@ impl EditNotebook {
         let cell = self.cell_in(notebook)?;
         let index = cell.map_or(notebook.total, |cell| cell.index);
         let shown = |verb: &str, text: &str| {
-            format!("# {verb} cell {index} of {}\n{text}", notebook.path.replace(char::is_control, " "))
+            format!(
+                "# {verb} cell {index} of {}\n{text}",
+                notebook.path.replace(char::is_control, " ")
+            )
         };
         let cell_type = self.r#type.map(|it| match it {
             CellType::Code => "code",
@@ -227,8 +230,12 @@ async fn kernel_of(call: &SessionCall, notebook: &OpenNotebook) -> Result<Arc<dy
         return Err(Error::new(ErrorCode::NoActiveRuntime, message));
     };
     if call.session_id().is_some_and(|named| named != own) {
-        let message = format!("{path} runs in the session `{own}`, so nothing was run. Pass that id.");
+        let message =
+            format!("{path} runs in the session `{own}`, so nothing was run. Pass that id.");
         return Err(Error::invalid_argument(message));
     }
-    call.live.router.pick(Route { session_id: Some(own), agent_folders: &[], may_change: true }).await
+    call.live
+        .router
+        .pick(Route { session_id: Some(own), agent_folders: &[], may_change: true })
+        .await
 }

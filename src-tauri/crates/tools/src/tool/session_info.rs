@@ -79,7 +79,8 @@ impl Reads<SessionCall> for DescribeSession {
         }
         let mut session = picked.info();
         let running = running.filter(|_| busy::is_busy(&session));
-        session.runtime.at_debugger_prompt |= running.as_ref().is_some_and(|it| it.at_debugger_prompt);
+        session.runtime.at_debugger_prompt |=
+            running.as_ref().is_some_and(|it| it.at_debugger_prompt);
         let others = call.live.router.sessions().into_iter().filter(|it| it.id() != session.id());
         let others = others.map(|SessionInfo { runtime, source, workspace, .. }| {
             let Runtime { session_id, language, session_name, session_mode, state, .. } = runtime;

@@ -203,7 +203,8 @@ fn named_values(shown: &Frames) -> Vec<NamedValue> {
     for local in shown.frames.iter().flat_map(|frame| frame.locals.iter().flatten()) {
         pairs.push((local.name.clone(), local.value.clone()));
         for child in local.children.iter().flatten() {
-            pairs.extend([&local.name, &child.name].map(|name| (name.clone(), child.value.clone())));
+            pairs
+                .extend([&local.name, &child.name].map(|name| (name.clone(), child.value.clone())));
         }
     }
     pairs

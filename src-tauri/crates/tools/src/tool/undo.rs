@@ -72,8 +72,11 @@ impl Changes<SessionCall, Target> for Undo {
         let permit = match target {
             Target::Run(permit) => permit,
             Target::Edit(edit) => {
-                let note = if self.forget == Some(true) { edit.forget() } else { edit.undo().await? };
-                return Ok(UndoReport { undone: Undone::default(), run_id: self.run_id, note }.into());
+                let note =
+                    if self.forget == Some(true) { edit.forget() } else { edit.undo().await? };
+                return Ok(
+                    UndoReport { undone: Undone::default(), run_id: self.run_id, note }.into()
+                );
             }
         };
         let (session, run_id) = (&*permit.session, self.run_id);

@@ -19,7 +19,8 @@ const USUAL_SIZE: Size = Size { width: 1000, height: 700 };
 const NOTHING: &str = "The session has shown no HTML, chart or widget. Print one with \
     positron_execute, or give a `file`. For a plot, use positron_plot.";
 const OLDER: &str = "This is older than the session's newest plot, which positron_plot shows.";
-const OTHER_PAGE: &str = "The Viewer holds another page, which the command positronViewer.read gives.";
+const OTHER_PAGE: &str =
+    "The Viewer holds another page, which the command positronViewer.read gives.";
 
 /// A picture and the text of the Viewer or the newest HTML output (gt, plotly, a widget), or of a
 /// saved figure.
@@ -103,7 +104,8 @@ impl View {
         let mut seen = match seen {
             Some(seen) => seen,
             None => {
-                let drawn = drawing::draw(call, session, &display, shown.clone(), self.size()).await;
+                let drawn =
+                    drawing::draw(call, session, &display, shown.clone(), self.size()).await;
                 match holder.filter(|_| drawn.image.is_none()) {
                     Some(viewer) => viewer.screenshot(call, shown).await,
                     None => drawn,

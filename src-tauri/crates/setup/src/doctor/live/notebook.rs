@@ -26,7 +26,8 @@ impl Trial<'_> {
                 self.expect("notebook", "The notebook in front gives its cells.", &answer, holds);
             }
         }
-        let answer = self.call("notebook_edit", json!({"action": "run", "expected_id": NO_CELL})).await;
+        let answer =
+            self.call("notebook_edit", json!({"action": "run", "expected_id": NO_CELL})).await;
         let holds = answer.error() == Some(ErrorCode::InvalidArgument);
         self.judge("notebook_edit", "A cell that is not there is refused.", &answer, holds);
     }

@@ -48,7 +48,8 @@ pub async fn find(call: &SessionCall, session: &dyn Session, wanted: &Wanted) ->
 
     // R's own record of an error has no message, and is replaced when a run of ours fails.
     let mut runs = call.live.runs.signatures(info.id()).into_iter();
-    let is_replaced = runs.any(|run| run.generation == info.generation && run.fate.lock().has_failed);
+    let is_replaced =
+        runs.any(|run| run.generation == info.generation && run.fate.lock().has_failed);
     let stack = match in_history(call, session).await {
         Ok(Some(stack)) => stack,
         Err(error) if is_replaced || !is_missing(error.code) => return Err(error),
@@ -93,7 +94,8 @@ async fn by_probe(
 
 async fn in_history(call: &SessionCall, session: &dyn Session) -> Result<Option<Stack>> {
     let entries = call.within_timeout(|_| history::read(&call.live, session, MAX_HISTORY_ENTRIES));
-    let users = entries.await?.into_iter().filter(|it| it.author == Author::User && !it.is_before_restart);
+    let users =
+        entries.await?.into_iter().filter(|it| it.author == Author::User && !it.is_before_restart);
     Ok(users.filter_map(|entry| entry.console.error).next_back().map(|error| Stack {
         frames: r_frames(&error.traceback).into_iter().map(from_text).collect(),
         error: Some(Raised { name: error.name, message: strip_ansi(&error.message) }),

@@ -22,7 +22,9 @@ pub async fn draw(
     match call.client_gone.run_until_cancelled(shoot(call, session, display, size)).await {
         Some(Ok(Shot { image, observed })) => {
             seen.image = Some(image);
-            describe_faults(&observed, size).into_iter().for_each(|it| Note::add(&mut seen.note, it));
+            describe_faults(&observed, size)
+                .into_iter()
+                .for_each(|it| Note::add(&mut seen.note, it));
             if seen.text.is_empty() {
                 seen.text = observed.text.trim().to_owned();
             }
