@@ -31,7 +31,7 @@ export const shimOptions = {
   format: "cjs",
   target: "node22",
   external: ["vscode"],
-  loader: { ".R": "text" },
+  loader: { ".R": "text", ".py": "text" },
   sourcemap: true,
   write: false,
   plugins: [writeAtomically],

@@ -62,8 +62,8 @@ def test_codex_lists_profiles_computes_on_changes_and_plots_live_data(live, mode
     [picture] = executed.images
     assert picture.startswith("data:image/png;base64,") and len(picture) > 5000
     assert "Hot" in live.type(r="names(df)", python="list(df)")
-    shown = live.window.transcript("input")[-2]
-    assert (shown["code"], shown["by"]) == (change, "Codex")
+    shown = live.window.transcript("input")[-3:-1]
+    assert [entry["code"] for entry in shown] == ["# From Codex:", change]
 
 
 def test_the_first_request_tells_the_model_to_look_in_positron(app):

@@ -33,7 +33,7 @@ def test_execute_shows_under_the_agents_name_and_evaluate_does_not_show(live):
     live.execute("'seen'")
 
     shown = live.window.transcript("input")[before:]
-    assert [(entry["code"], entry["by"]) for entry in shown] == [("'seen'", "Tester")]
+    assert [entry["code"] for entry in shown] == ["# From Tester:", "'seen'"]
 
 
 def test_each_value_appears_once(live):

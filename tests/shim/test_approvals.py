@@ -55,7 +55,7 @@ def test_a_late_answer_is_ignored_and_a_closed_question_can_be_reopened(app, win
     window.type(":press Allow")
 
     assert read_result(call)["status"] == "success"
-    assert [entry["code"] for entry in window.transcript("input")] == ["second <- 2\nsecond"]
+    assert [entry["code"] for entry in window.transcript("input")][1:] == ["second <- 2\nsecond"]
 
 
 def test_only_the_sessions_own_window_asks(app, window, tmp_path):

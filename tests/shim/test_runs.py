@@ -24,7 +24,7 @@ def test_a_run_leaves_the_users_half_typed_line_and_focus_alone(live):
     finally:
         live.window.type(":show-variables")
 
-    assert [entry["code"] for entry in seen("input")] == ["x = 1"]
+    assert [entry["code"] for entry in seen("input")] == ["# From Tester:", "x = 1"]
     assert seen("focus") == seen("pending_input") == []
 
 
@@ -100,7 +100,7 @@ def test_a_restart_during_a_run_is_the_sessions_end_and_not_an_interrupt(fresh_l
 
 
 def test_the_same_plot_drawn_twice_comes_twice_and_then_no_more(live):
-    code = live.pick(r="plot(1:3)", python="import matplotlib.pyplot as plt; plt.plot([1, 2]);")
+    code = live.pick(r="plot(1:3)", python="import matplotlib.pyplot as plt; plt.subplots();")
 
     counts = [len(live.execute(run).images) for run in (code, code, "1")]
 

@@ -1,7 +1,11 @@
 """The user's part while data is private: allowing code, and releasing its output."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
 from support.app import read_result
-from support.view import View
+from support.view import CommandError, View
 from support.waiting import wait_for
 
 
@@ -31,3 +35,26 @@ class Steward(View):
         call = self.begin(tool, **arguments)
         shown = self.answer(decision)
         return read_result(call), shown
+
+    @contextmanager
+    def allowing_all_and_withholding_all(self):
+        is_done = threading.Event()
+
+        def answer_what_waits():
+            snapshot = self.snapshot()
+            for waiting, decision in [("pending", "allow"), ("releases", "deny")]:
+                for request in snapshot[waiting]:
+                    with suppress(CommandError):
+                        self.command("answer", id=request["id"], decision=decision)
+
+        def attend():
+            while not is_done.wait(0.01):
+                answer_what_waits()
+
+        with ThreadPoolExecutor(1) as pool:
+            attending = pool.submit(attend)
+            try:
+                yield
+            finally:
+                is_done.set()
+            attending.result()

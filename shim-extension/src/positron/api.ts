@@ -86,8 +86,6 @@ export interface RuntimeMessage {
   target_name?: string;
   /** The request that caused it. */
   parent_id?: string;
-  code?: string;
-  text?: string;
   /** Of `stream` and `error`. */
   name?: string;
   message?: string;
@@ -101,7 +99,7 @@ export interface RuntimeMessage {
   wait?: boolean;
   data?: {
     method?: string;
-    params?: { input_prompt?: string; pre_render?: Rendering | null };
+    params?: { input_prompt?: string; directory?: string; pre_render?: Rendering | null };
     pre_render?: Rendering | null;
   };
 }

@@ -22,7 +22,7 @@ const AFTER = inBase(
  */
 export async function beforeRun(positron: Positron, session: Session): Promise<void> {
   if (positron.missing.includes("runtime.evaluateCode")) return;
-  await new SilentEvaluation(positron).run(Promise.resolve(session), BEFORE);
+  await new SilentEvaluation(positron).run(session, BEFORE);
 }
 
 /**

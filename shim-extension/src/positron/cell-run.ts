@@ -4,12 +4,11 @@ import type * as vscode from "vscode";
 
 import { Refusal } from "../refusal.ts";
 import type { ExecutionObserver, RuntimeMessage } from "./api.ts";
+import { IMAGE_TYPES } from "./formats.ts";
 import type { OpenNotebook } from "./notebook.ts";
 import { chunkLanguage } from "./quarto.ts";
 import { isSameCode } from "./session.ts";
 import type { Session } from "./session.ts";
-
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/svg+xml"];
 
 /** One cell, checked and about to run. */
 export class CellRun implements vscode.Disposable {
@@ -29,10 +28,6 @@ export class CellRun implements vscode.Disposable {
         `Cell ${index} is in ${language}, and the document's kernel runs ${session.language}. ` +
         "Positron would run it in another session. Use positron_execute with that session's id.";
       throw new Refusal("UNSUPPORTED", advice);
-    }
-    if (!session.source.onDidReceiveRuntimeMessage) {
-      const advice = "This session does not report its output to extensions, so nothing was run.";
-      throw new Refusal("UNSUPPORTED", `${advice} Ask the user to run the cell.`);
     }
     [this.#notebook, this.#session, this.#index, this.#code] = [notebook, session, index, source];
   }

@@ -9,16 +9,14 @@ const MAX_VALUE_CHARACTERS = 2 * RUN_TAIL_BYTES;
 /** Turns what an observer is told about displayed things into one event for each thing. */
 export class Displays {
   readonly #events: RunEvents;
-  readonly #overhears: boolean;
   /** The place in `IMAGE_TYPES` of the image that came just now, in the same kernel message. */
   #lastFormat: number | undefined;
   /** The plain text of a rich display, which we may overhear just before or just after it. */
   #standIn: unknown;
   #held: string | undefined;
 
-  constructor(events: RunEvents, overhears = false) {
+  constructor(events: RunEvents) {
     this.#events = events;
-    this.#overhears = overhears;
   }
 
   /** Positron calls this once for each format of a plot, and does not say which it is. */
@@ -57,7 +55,7 @@ export class Displays {
 
   value(bundle: Record<string, unknown>): void {
     this.flush();
-    if (this.#overhears && isRichValue(bundle)) return;
+    if (isRichValue(bundle)) return;
     const image = IMAGE_TYPES.map((type) => bundle[type]).find((data) => typeof data === "string");
     if (image) this.#events.plot(toImage(image));
 

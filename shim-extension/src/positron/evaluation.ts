@@ -24,7 +24,7 @@ export class SilentEvaluation extends Job {
     this.#positron = positron;
   }
 
-  async run(finding: Promise<Session>, code: string): Promise<Evaluation> {
+  async run(finding: Session | Promise<Session>, code: string): Promise<Evaluation> {
     let evaluation: Evaluation | undefined;
     try {
       this.#session = await finding;

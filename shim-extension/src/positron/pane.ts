@@ -12,7 +12,7 @@ import type { Session } from "./session.ts";
 const POLL_MS = 20;
 /** For a plot that the kernel announced. A hidden pane never renders it. */
 const RENDER_MS = 4000;
-/** For a session that announces nothing, and for the pane to catch up with a run of plots. */
+/** For the pane to catch up with a run of plots. */
 const MOMENT_MS = 250;
 
 export async function currentPlot(positron: Positron): Promise<Image | undefined> {
@@ -22,7 +22,6 @@ export async function currentPlot(positron: Positron): Promise<Image | undefined
 /** Finds the plot that one run left in the pane, and waits only if the run drew one. */
 export class PaneWatch implements vscode.Disposable {
   readonly #positron: Positron;
-  readonly #session: Session;
   readonly #before: string | undefined;
   readonly #listener: vscode.Disposable;
   #hasDrawn = false;
@@ -34,9 +33,8 @@ export class PaneWatch implements vscode.Disposable {
 
   private constructor(positron: Positron, session: Session, before: string | undefined) {
     this.#positron = positron;
-    this.#session = session;
     this.#before = before;
-    this.#listener = session.onDidPlot((rendering) => {
+    this.#listener = session.onDidPlot(({ rendering }) => {
       this.#hasDrawn = true;
       this.#firstRendering = rendering;
     });
@@ -44,15 +42,14 @@ export class PaneWatch implements vscode.Disposable {
 
   /** Call it when the run has ended. It never fails. */
   async newPlot(): Promise<Image | undefined> {
-    if (!this.#session.announcesPlots) return this.#awaitChange(MOMENT_MS);
-    return this.#hasDrawn ? this.#awaitChange(RENDER_MS) : undefined;
+    return this.#hasDrawn ? this.#awaitChange() : undefined;
   }
 
   dispose(): void {
     this.#listener.dispose();
   }
 
-  async #awaitChange(limit: number): Promise<Image | undefined> {
+  async #awaitChange(): Promise<Image | undefined> {
     const start = Date.now();
     for (let hasChanged = false; ; await sleep(POLL_MS)) {
       const uri = await readPane(this.#positron);
@@ -63,7 +60,7 @@ export class PaneWatch implements vscode.Disposable {
         ? uri?.endsWith(expected) || (hasChanged && waited > MOMENT_MS)
         : hasChanged;
       if (uri && isNew) return fromDataUri(uri);
-      if (waited > limit) return undefined;
+      if (waited > RENDER_MS) return undefined;
     }
   }
 }

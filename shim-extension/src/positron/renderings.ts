@@ -12,16 +12,12 @@ export class Renderings implements vscode.Disposable {
   readonly #listener: vscode.Disposable | undefined;
   /** Held back, because the pane may have it too, as the user sees it. */
   #last: { display_id: string | undefined; image: Image } | undefined;
-  #runsBegun = 0;
 
   /** Make it just before the code is sent. */
-  constructor(session: Session, events: RunEvents, hasStarted: () => boolean) {
+  constructor(session: Session, events: RunEvents, isOurs: () => boolean) {
     this.#events = events;
     this.#listener = session.source.onDidReceiveRuntimeMessage?.((message) => {
-      if (!hasStarted()) return;
-      // Code of the user's may follow ours at once.
-      if (message.type === "input") this.#runsBegun += 1;
-      if (this.#runsBegun <= 1) this.#overhear(message);
+      if (isOurs()) this.#overhear(message);
     });
   }
 

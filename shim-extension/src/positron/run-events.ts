@@ -69,6 +69,10 @@ export class RunEvents {
     this.add({ kind: "plot", image });
   }
 
+  leaveOutPlots(count: number): void {
+    this.#plotsLeftOut += count;
+  }
+
   add(event: RunEvent): void {
     if (this.#isFinished) return;
     if ("image" in event && event.image.data.length > this.#limits.plotBytes) {

@@ -8,6 +8,7 @@ import * as ark from "./ark.ts";
 import type { CellRun } from "./cell-run.ts";
 import { Displays } from "./displays.ts";
 import * as failures from "./failures.ts";
+import { Figures } from "./figures.ts";
 import { Job } from "./job.ts";
 import { PaneWatch } from "./pane.ts";
 import { Renderings } from "./renderings.ts";
@@ -34,6 +35,7 @@ export class ConsoleRun extends Job {
   #pane: PaneWatch | undefined;
   #displays: Displays | undefined;
   #renderings: Renderings | undefined;
+  #figures: Figures | undefined;
   #restoreArk: (() => Promise<void>) | undefined;
   #listeners: (vscode.Disposable | undefined)[] = [];
   #unreported: NodeJS.Timeout | undefined;
@@ -54,6 +56,7 @@ export class ConsoleRun extends Job {
   async start(finding: Promise<Session>, request: RunRequest): Promise<void> {
     try {
       const session = (this.#session = await finding);
+      requireOwnHost(session);
       if (!this.#findCell) requireConsole(session);
       const [foreground] = await Promise.all([
         this.#positron.runtime.getForegroundSession(),
@@ -100,16 +103,22 @@ export class ConsoleRun extends Job {
   }
 
   #send(session: Session, request: RunRequest, switches: boolean, cell?: CellRun): void {
-    const displays = (this.#displays = new Displays(this.#events, session.announcesPlots));
-    this.#renderings = new Renderings(session, this.#events, () => this.hasStarted);
+    const displays = (this.#displays = new Displays(this.#events));
+    // Code of the user's may follow ours at once.
+    let runsBegun = 0;
+    const isOurs = () => this.hasStarted && runsBegun <= 1;
+    this.#renderings = new Renderings(session, this.#events, isOurs);
+    this.#figures = new Figures(this.#positron, session, isOurs);
     this.#listeners = [
       this.#renderings,
+      this.#figures,
       session.rich.onDidDisplay((display) => {
         if (this.hasStarted && !this.hasEnded) displays.rich(display);
       }),
       session.onDidChangeState(() => this.#followState(session)),
       // The observer is not told of this.
       session.source.onDidReceiveRuntimeMessage?.(({ type, wait = false }) => {
+        if (type === "input" && this.hasStarted) runsBegun += 1;
         if (type === "clear_output" && this.hasStarted && !this.hasEnded) {
           displays.flush();
           this.#events.add({ kind: "clear", wait });
@@ -117,34 +126,39 @@ export class ConsoleRun extends Job {
       }),
     ];
     this.#followState(session);
-    session.expectOwnRun(request.code);
+    const observer = this.#observer(session, displays, switches);
+    const { code, agent_name } = request;
     if (cell) {
+      session.expectOwnRuns(code);
       this.#listeners.push(cell);
-      cell.send(this.#observer(session, switches)).catch((error) => this.#onRejected(error));
+      cell.send(observer).catch((error) => this.#onRejected(error));
       return;
     }
     // Without `allowIncomplete`, and `completenessVerified` for when it queues, Positron puts bad
     // syntax in the user's input line. `interactive` would merge with what they have half typed.
-    const attribution = { agentName: request.agent_name, completenessVerified: true };
-    this.#positron.runtime
-      .executeCode(
+    const execute = (text: string, observer?: ExecutionObserver) =>
+      this.#positron.runtime.executeCode(
         session.language,
-        request.code,
+        text,
         /* focus */ false,
         /* allowIncomplete */ true,
-        "non-interactive",
+        isRemark(text) ? "transient" : "non-interactive",
         "stop",
-        this.#observer(session, displays, switches),
+        observer,
         session.id,
         undefined,
         { source: "positron-codex" },
-        attribution,
+        { agentName: agent_name, completenessVerified: true },
         /* preserveActiveTab */ true,
-      )
-      .then(
-        () => (this.#mayBeUnobserved = true),
-        (error) => this.#onRejected(error),
       );
+    // Positron shows no attribution. In an input of its own, the name shifts no line of the code.
+    const label = isRemark(code) ? [] : [`# From ${agent_name.replace(/[\p{C}\p{Z}]/gu, " ")}:`];
+    session.expectOwnRuns(...label, code);
+    for (const text of label) execute(text).then(undefined, () => undefined);
+    execute(code, observer).then(
+      () => (this.#mayBeUnobserved = true),
+      (error) => this.#onRejected(error),
+    );
   }
 
   #observer(session: Session, displays: Displays, switches: boolean): ExecutionObserver {
@@ -236,7 +250,8 @@ export class ConsoleRun extends Job {
     this.#displays?.flush();
     await this.#restoreArk?.();
     const mayHaveDrawn = this.hasStarted && outcome.kind !== "failed";
-    const image = mayHaveDrawn ? await this.#pane?.newPlot() : undefined;
+    const hasFigure = mayHaveDrawn && (await this.#figures?.report(this.#events));
+    const image = mayHaveDrawn && !hasFigure ? await this.#pane?.newPlot() : undefined;
     if (image) this.#events.add({ kind: "pane_plot", image });
     else if (this.#renderings?.last) this.#events.plot(this.#renderings.last);
     this.#events.finish(outcome);
@@ -263,5 +278,20 @@ function requireConsole(session: Session): void {
     "UNSUPPORTED",
     "This session has no console and no notebook, so the user could not see the code. " +
       "Use positron_evaluate here, or give the session_id of a console session.",
+  );
+}
+
+/** One line of comment, which is kept out of the user's history. */
+function isRemark(code: string): boolean {
+  return /^#[^\r\n]*$/.test(code);
+}
+
+/** Positron would run the code, and tell us nothing of it. */
+function requireOwnHost(session: Session): void {
+  if (session.canBeOverheard) return;
+  throw new Refusal(
+    "UNSUPPORTED",
+    "Our extension runs apart from Positron's sessions and cannot follow code, so none was run. " +
+      "Ask the user to remove extensions.experimental.affinity from Positron's settings.",
   );
 }

@@ -1,3 +1,4 @@
+import * as os from "node:os";
 import * as vscode from "vscode";
 
 import type { Runtime, SessionState } from "../protocol.ts";
@@ -28,11 +29,13 @@ export class Session implements vscode.Disposable {
   restarts = 0;
   restartedAt: number | undefined;
   overheard = new Overheard();
+  directory: string | undefined;
+  askingForDirectory: Promise<void> | undefined;
 
   readonly #stateChanged = new vscode.EventEmitter<void>();
-  readonly #plotted = new vscode.EventEmitter<string | undefined>();
+  readonly #plotted = new vscode.EventEmitter<{ id?: string; rendering?: string }>();
   readonly onDidChangeState = this.#stateChanged.event;
-  /** The kernel made or changed a plot for the Plots pane. Carries its first rendering, if any. */
+  /** The kernel made or changed a plot for the Plots pane. It may send a rendering along. */
   readonly onDidPlot = this.#plotted.event;
 
   readonly #subscriptions: (vscode.Disposable | undefined)[];
@@ -43,10 +46,11 @@ export class Session implements vscode.Disposable {
   #announcedPrompt: string | undefined;
   #isUp: boolean;
   #isRemoved = false;
-  #ownCode: string | undefined;
+  #ownCode: string[] = [];
 
   constructor(source: RuntimeSession) {
     this.source = source;
+    this.directory = source.metadata.workingDirectory;
     this.rich = new RichOutput(source);
     this.#isUp = UP.includes(this.state);
     this.#subscriptions = [
@@ -89,7 +93,8 @@ export class Session implements vscode.Disposable {
     return DEBUGGER_PROMPT.test(this.#announcedPrompt ?? this.#prompt);
   }
 
-  get announcesPlots(): boolean {
+  /** False in another extension host than the session's own. */
+  get canBeOverheard(): boolean {
     return this.source.onDidReceiveRuntimeMessage !== undefined;
   }
 
@@ -116,7 +121,7 @@ export class Session implements vscode.Disposable {
       runtime_id: runtime.runtimeId ?? "",
       session_name: this.#name ?? runtime.runtimeName ?? "",
       session_mode: metadata.sessionMode,
-      working_directory: metadata.workingDirectory,
+      working_directory: this.directory,
       document: this.document,
       runs_in_cells: (this.document !== undefined && !this.hasConsole) || undefined,
       state: this.state,
@@ -134,12 +139,13 @@ export class Session implements vscode.Disposable {
     }
   }
 
-  expectOwnRun(code: string): void {
+  expectOwnRuns(...code: string[]): void {
     this.#ownCode = code;
   }
 
   noteRun(code: string): void {
-    if (this.#ownCode !== undefined && isSameCode(code, this.#ownCode)) this.#ownCode = undefined;
+    const own = this.#ownCode.findIndex((expected) => isSameCode(code, expected));
+    if (own >= 0) this.#ownCode.splice(own, 1);
     else this.runsByOthers += 1;
   }
 
@@ -190,19 +196,24 @@ export class Session implements vscode.Disposable {
     if (this.isRunnable || this.hasLostState) this.overheard = new Overheard();
     this.#isUp = UP.includes(state);
     if (this.isRunnable || this.hasLostState) this.isRunningCode = false;
-    if (this.hasLostState) this.#announcedPrompt = undefined;
+    if (this.hasLostState) {
+      this.#announcedPrompt = this.askingForDirectory = undefined;
+      this.directory = this.source.metadata.workingDirectory;
+    }
     this.#stateChanged.fire();
   }
 
-  #overhear({ type, target_name, data }: RuntimeMessage): void {
+  #overhear({ type, target_name, comm_id: id, data }: RuntimeMessage): void {
     if (type === "input") {
       this.isRunningCode = true;
     } else if (type === "comm_open" && target_name === "positron.plot") {
-      this.#plotted.fire(data?.pre_render?.data);
+      this.#plotted.fire({ id, rendering: data?.pre_render?.data });
     } else if (type === "comm_data" && data?.method === "prompt_state") {
       this.#announcedPrompt = data.params?.input_prompt;
+    } else if (type === "comm_data" && data?.method === "working_directory") {
+      this.directory = data.params?.directory?.replace(/^~/, () => os.homedir());
     } else if (type === "comm_data" && isPlotUpdate(data)) {
-      this.#plotted.fire(data?.params?.pre_render?.data);
+      this.#plotted.fire({ id, rendering: data?.params?.pre_render?.data });
     }
   }
 }

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { Foreground } from "../protocol.ts";
 import { Refusal } from "../refusal.ts";
 import type { Positron, RuntimeSession } from "./api.ts";
+import { learnDirectory } from "./directory.ts";
 import { sessionBusy } from "./failures.ts";
 import { Session } from "./session.ts";
 
@@ -53,6 +54,7 @@ export class Sessions implements vscode.Disposable {
     }
     this.foregroundId = foreground?.metadata.sessionId;
     await Promise.all(this.all.map((session) => session.refresh()));
+    await Promise.all(this.all.map((session) => learnDirectory(this.#positron, session)));
     this.#changed.fire();
   }
 

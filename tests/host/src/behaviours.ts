@@ -1,12 +1,11 @@
-/** What Positron does that nobody has checked. Each name is the less likely way. */
+/** What Positron may do besides. Each name is the less likely way. */
 export const SWITCHES = [
-  "evaluate-times-out",
+  "evaluate-never-times-out",
   "no-python-state",
   "static-r-plots",
   "no-viewer-commands",
-  "stale-prompt",
-  "focus-leaves-variables-hidden",
-  "nan-fails-evaluate",
+  "live-prompt",
+  "other-extension-host",
 ] as const;
 
 export type Flipped = ReadonlySet<(typeof SWITCHES)[number]>;
@@ -14,7 +13,7 @@ export type Flipped = ReadonlySet<(typeof SWITCHES)[number]>;
 /** `choice` is `usual`, `flipped`, or some of the switches with commas between them. */
 export function behaviours(choice: string): Flipped {
   if (choice === "usual") return new Set();
-  if (choice === "flipped") return new Set(SWITCHES);
+  if (choice === "flipped") return new Set(SWITCHES.filter((it) => it !== "other-extension-host"));
   return new Set(
     choice.split(",").map((name) => {
       const known = SWITCHES.find((candidate) => candidate === name);

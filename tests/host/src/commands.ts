@@ -66,6 +66,9 @@ export function colonCommands(ide: Ide, host: ExtensionHost): Record<string, Com
     foreground: (which) => ide.bringForward(which === "none" ? undefined : nth(ide, which)),
     close: () => ide.delete(foreground(ide)),
 
+    variables: () => foreground(ide).panes.look(),
+    "cover-plots": () => (ide.plots.isCovered = true),
+    "show-plots": () => (ide.plots.isCovered = false),
     "hide-viewer": () => (ide.viewer.isHidden = true),
     "hide-variables": () => (ide.isVariablesViewHidden = true),
     "show-variables": () => (ide.isVariablesViewHidden = false),

@@ -1,8 +1,10 @@
 // One session's console: its queue, its input line, its history and what it shows.
+// It follows positronConsoleService.ts, which puts no label on an extension's code.
 
 import { isIdle } from "./jupyter.ts";
 import type { Json, Message } from "./jupyter.ts";
 import type { Observed } from "./observer.ts";
+import { Panes } from "./panes.ts";
 import type { PlotsPane } from "./plots.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Recorder } from "./transcript.ts";
@@ -11,7 +13,6 @@ const MAX_HISTORY_OUTPUT = 8 << 20;
 
 export interface Submission {
   code: string;
-  by: string;
   mode?: string;
   allowIncomplete?: boolean;
   /** Unlike `allowIncomplete`, this survives the queue. */
@@ -30,6 +31,7 @@ export class Console {
   readonly history: Execution["entry"][] = [];
   /** What the user has typed and not yet sent. */
   inputLine = "";
+  readonly panes: Panes;
   readonly #plots: PlotsPane;
   readonly #record: Recorder;
   #queue: Execution[] = [];
@@ -40,6 +42,7 @@ export class Console {
     this.runtime = runtime;
     this.#plots = plots;
     this.#record = (kind, fields) => record(kind, { ...fields, session: runtime.id });
+    this.panes = new Panes(this.#record);
     runtime.messages.event((message) => this.#receive(message));
     runtime.states.event((state) => (state === "exited" ? this.#onExit() : this.#runNext()));
   }
@@ -94,7 +97,7 @@ export class Console {
   }
 
   async #run(execution: Execution): Promise<void> {
-    const { code, by, mode } = execution;
+    const { code, mode } = execution;
     const { kernel } = this.runtime;
     if (!execution.allowIncomplete && !execution.isVerified) {
       if ((await kernel.ask("is_complete_request", { code })).status !== "complete") {
@@ -104,7 +107,7 @@ export class Console {
       }
     }
     const silent = mode === "silent";
-    if (!silent) this.#record("input", { code, by });
+    if (!silent) this.#record("input", { code });
     execution.id = kernel.send("shell", "execute_request", {
       code,
       silent,
@@ -117,10 +120,10 @@ export class Console {
 
   #receive(message: Message): void {
     this.#plots.hear(this.runtime, message);
+    this.panes.hear(message);
     const execution = this.#current;
     if (!execution?.id || message.parent.msg_id !== execution.id) return;
     if (isIdle(message)) return this.#onIdle(execution, message);
-    if (this.#plots.takesFigure(this.runtime, message)) return;
     this.#show(execution, message);
     execution.observed?.hear(message);
   }

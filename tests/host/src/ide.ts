@@ -22,7 +22,7 @@ export interface IdeOptions {
 export class Ide {
   readonly options: IdeOptions;
   readonly consoles: Console[] = [];
-  readonly plots = new PlotsPane();
+  readonly plots: PlotsPane;
   readonly commands = new AgentCommands(this);
   readonly notebooks = new Notebooks(this);
   readonly viewer: Viewer;
@@ -40,6 +40,7 @@ export class Ide {
 
   constructor(options: IdeOptions) {
     this.options = options;
+    this.plots = new PlotsPane(options.record);
     this.viewer = new Viewer(options.record);
     if (!options.flipped.has("no-viewer-commands")) this.commands.add(...this.viewer.commands());
   }
@@ -77,7 +78,7 @@ export class Ide {
   /** Sends code as the user, and resolves when all that it shows is there. */
   async type(console: Console, code: string): Promise<void> {
     this.executions.fire({ sessionId: console.runtime.id, code });
-    await console.submit({ code, by: "user", isVerified: true });
+    await console.submit({ code, isVerified: true });
     await this.plots.settle(console.runtime);
   }
 

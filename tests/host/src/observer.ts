@@ -1,4 +1,4 @@
-// What an extension hears about code that it sent to a console.
+// What an extension hears about code that it sent to a console, as in extHostLanguageRuntime.ts.
 
 import type { Json, Message } from "./jupyter.ts";
 

@@ -1,6 +1,6 @@
 """Gives ipykernel the two comms of Positron's Python kernel, with their limits and losses.
 
-The host runs this file in a namespace of its own, in which it sets NAN_FAILS.
+It follows Positron's ui.py, variables.py and inspectors.py.
 """
 
 import builtins
@@ -22,10 +22,12 @@ MAX_DISPLAY = 1024
 SCALARS = (str, bytes, bool, int, float, complex, type(None))
 
 shell = get_ipython()
+channels = {}
 
 
 def serve(target, methods):
     def on_open(channel, _message):
+        channels[target] = channel
         channel.on_msg(lambda message: channel.send(answer(message["content"]["data"])))
 
     def answer(request):
@@ -49,8 +51,6 @@ def evaluate_code(code):
 
 def to_json(value):
     if isinstance(value, float) and not math.isfinite(value):
-        if globals()["NAN_FAILS"]:
-            raise ValueError("Out of range float values are not JSON compliant")
         return None
     if value is None or isinstance(value, (str, int, float)):
         return value

@@ -1,4 +1,5 @@
-// `positron.runtime`, with the traps of the real one.
+// `positron.runtime`, with the traps of the real one. It follows extHostLanguageRuntime.ts and
+// mainThreadLanguageRuntime.ts.
 
 import type { Console } from "./console.ts";
 import type { Ide } from "./ide.ts";
@@ -74,7 +75,8 @@ async function evaluateCode(
     await runtime.states.until(() => runtime.isIdle);
     if (token?.isCancellationRequested) throw new Error("Canceled");
   }
-  const timesOut = ide.options.flipped.has("evaluate-times-out");
+  // positronBaseComm.ts gives every call 5 s unless told otherwise.
+  const timesOut = !ide.options.flipped.has("evaluate-never-times-out");
   const answer = runtime.call("positron.ui", "evaluate_code", { code }, timesOut);
   const cancelling = token?.onCancellationRequested(() => console.interrupt());
   const { promise: over, resolve } = Promise.withResolvers<unknown>();
@@ -115,12 +117,11 @@ async function executeCode(
   if (ide.racingCode !== undefined) void ide.type(console, ide.racingCode);
   ide.racingCode = undefined;
 
-  const observed = new Observed(observer);
+  const observed = new Observed(ide.options.flipped.has("other-extension-host") ? {} : observer);
   observer?.token?.onCancellationRequested(() => observed.isRunning && console.interrupt());
   ide.executions.fire({ sessionId: console.runtime.id, code });
-  const by = attribution?.agentName ?? "extension";
   const isVerified = attribution?.completenessVerified === true;
-  void console.submit({ code, by, mode, allowIncomplete, isVerified, observed });
+  void console.submit({ code, mode, allowIncomplete, isVerified, observed });
   return observed.promise;
 }
 

@@ -1,4 +1,5 @@
 // A session as the extension that owns it sees it: a kernel, its state and its comms.
+// It follows the supervisor's KallichoreSession.ts.
 
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -7,12 +8,12 @@ import type { Flipped } from "./behaviours.ts";
 import { Emitter } from "./events.ts";
 import { isIdle, Kernel } from "./jupyter.ts";
 import type { Json, Launch, Message } from "./jupyter.ts";
-import pythonComms from "./positron_comms.py";
+import backend from "./positron_backend.py";
+import comms from "./positron_comms.py";
+import habits from "./positron_kernel.py";
 import { toRuntimeMessage } from "./runtime-messages.ts";
 import { withStaticPlots } from "./static-plots.ts";
 import type { Recorder } from "./transcript.ts";
-
-type Comm = "positron.ui" | "positron.variables";
 
 const RPC_TIMEOUT_MS = 5000;
 const CONTROL_REQUESTS = ["interrupt_request", "shutdown_request"];
@@ -32,7 +33,7 @@ export class Runtime {
   kernel!: Kernel;
   readonly #flipped: Flipped;
   readonly #record: Recorder;
-  #comms = new Map<Comm, string>();
+  #comms = new Map<string, string>();
   #prompt = "";
 
   constructor(launch: Launch, flipped: Flipped, record: Recorder) {
@@ -65,8 +66,8 @@ export class Runtime {
     this.kernel.send("control", "interrupt_request", {});
   }
 
-  /** Rejects with plain objects, as Positron does, and not at all if the kernel dies. */
-  call(comm: Comm, method: string, params: object | undefined, timesOut: boolean): Promise<Json> {
+  /** `comm` is a name or an id. It rejects with plain objects, and not at all if the kernel dies. */
+  call(comm: string, method: string, params: object | undefined, timesOut: boolean): Promise<Json> {
     const { id, data } = this.#request(comm, method, params);
     const { promise, resolve, reject } = Promise.withResolvers();
     const giveUp = (reason: string) => {
@@ -97,9 +98,9 @@ export class Runtime {
     await Promise.race([served, this.kernel.exited, sleep(RPC_TIMEOUT_MS)]);
   }
 
-  #request(comm: Comm, method: string, params: object | undefined) {
+  #request(comm: string, method: string, params: object | undefined) {
     const data = { jsonrpc: "2.0", id: randomUUID(), method, params };
-    const id = this.kernel.send("shell", "comm_msg", { comm_id: this.#comms.get(comm), data });
+    const id = this.kernel.send("shell", "comm_msg", { comm_id: this.#comms.get(comm) ?? comm, data });
     return { id, data };
   }
 
@@ -128,12 +129,11 @@ export class Runtime {
     // What a kernel publishes before our subscription takes hold is lost.
     while (!(await Promise.race([untilIdle("kernel_info_request", {}), sleep(200)])));
     if (this.isPython) {
-      const globals = `{"NAN_FAILS": ${this.#flipped.has("nan-fails-evaluate") ? "True" : "False"}}`;
-      const code = `exec(${JSON.stringify(pythonComms)}, ${globals})`;
+      const code = pythonSetUp(this.launch.mode);
       await untilIdle("execute_request", { code, silent: true, store_history: false });
     }
-    const comms: Comm[] = ["positron.ui", "positron.variables"];
-    this.#comms = new Map(comms.map((comm) => [comm, randomUUID()]));
+    const targets = ["positron.ui", "positron.variables"];
+    this.#comms = new Map(targets.map((comm) => [comm, randomUUID()]));
     for (const [target_name, comm_id] of this.#comms) {
       await untilIdle("comm_open", { comm_id, target_name, data: {} });
     }
@@ -147,7 +147,10 @@ export class Runtime {
       this.#enter(content.execution_state);
     }
     if (type === "comm_msg" && content.data.method === "prompt_state") {
-      if (!this.#flipped.has("stale-prompt")) this.#prompt = content.data.params.input_prompt;
+      if (this.#flipped.has("live-prompt")) this.#prompt = content.data.params.input_prompt;
+    }
+    if (type === "error" && this.isPython && this.launch.mode === "console") {
+      raiseFirstFrame(content);
     }
     this.runtimeMessages.fire(toRuntimeMessage(message));
     this.messages.fire(message);
@@ -164,7 +167,12 @@ export class Runtime {
     const languageName = this.isPython ? "Python" : "R";
     const hidesState = this.isPython && this.#flipped.has("no-python-state");
     return {
-      metadata: { sessionId: this.id, sessionMode: mode, workingDirectory: workspace },
+      // runtimeSession.ts fills in the directory only for a notebook.
+      metadata: {
+        sessionId: this.id,
+        sessionMode: mode,
+        workingDirectory: mode === "notebook" ? workspace : undefined,
+      },
       runtimeMetadata: {
         languageId: language,
         languageName,
@@ -183,7 +191,10 @@ export class Runtime {
       }),
       getRuntimeState: hidesState ? undefined : () => this.state,
       onDidChangeRuntimeState: this.states.event,
-      onDidReceiveRuntimeMessage: this.runtimeMessages.event,
+      // extHostLanguageRuntime.ts gives other extension hosts a stand-in that lacks it.
+      onDidReceiveRuntimeMessage: this.#flipped.has("other-extension-host")
+        ? undefined
+        : this.runtimeMessages.event,
       // This is the owner's real object.
       dispose: () => this.kernel.kill(),
       toJSON: () => {
@@ -191,4 +202,28 @@ export class Runtime {
       },
     };
   }
+}
+
+/** Makes the host's three Python files importable, and leaves no name in the user's namespace. */
+function pythonSetUp(mode: string): string {
+  const sources = { positron_comms: comms, positron_kernel: habits, positron_backend: backend };
+  const program = `
+import importlib.util, sys
+class Finder:
+    def find_spec(self, name, *_):
+        return importlib.util.spec_from_loader(name, self) if name in sources else None
+    def create_module(self, spec):
+        return None
+    def exec_module(self, module):
+        exec(sources[module.__name__], vars(module))
+sys.meta_path.append(Finder())
+importlib.import_module("positron_kernel").install("${mode}")`;
+  return `exec(${JSON.stringify(program)}, {"sources": ${JSON.stringify(sources)}})`;
+}
+
+/** positron_ipkernel.py: a console's traceback loses its heading and its end, and its first frame goes into the message. */
+function raiseFirstFrame(error: Json): void {
+  if (error.traceback.length < 2) return;
+  const [first = "", ...others] = error.traceback.slice(2, -1);
+  Object.assign(error, { evalue: `${error.evalue}\n${first}`, traceback: others });
 }

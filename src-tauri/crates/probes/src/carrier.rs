@@ -76,7 +76,7 @@ impl Program {
     }
 }
 
-pub(crate) fn language_of(session: &dyn Session) -> Result<Language> {
+pub fn language_of(session: &dyn Session) -> Result<Language> {
     let info = session.info();
     info.language().ok_or_else(|| {
         Error::unsupported(format!(

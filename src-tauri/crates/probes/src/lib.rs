@@ -13,6 +13,8 @@ pub mod stack;
 pub mod tables;
 pub mod transfer;
 
+pub use carrier::language_of;
+pub(crate) use evaluate::PANES;
 pub use evaluate::*;
 pub use inspect::*;
 use program::Program;

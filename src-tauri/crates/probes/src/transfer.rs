@@ -1,5 +1,7 @@
 //! Copies objects by way of files: the live session writes them, and the workbench loads them.
 
+pub mod column_file;
+
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -42,6 +44,15 @@ pub struct ObjectFile {
     pub file: PathBuf,
     format: Format,
     target: Target,
+    /// Whose kind of table it is to be, if not pandas' or base R's.
+    library: String,
+}
+
+impl ObjectFile {
+    /// A twin is a column file in every language.
+    pub fn holds_twin(&mut self, library: String) {
+        (self.format, self.library) = (Format::Columns, library);
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -65,6 +76,7 @@ pub fn files(names: &[String], source: Language, target: Target, folder: &Path) 
             file: folder.join(n.to_string()),
             format,
             target,
+            library: String::new(),
         })
         .collect()
 }

@@ -21,13 +21,14 @@ pub struct Copies {
     target: Target,
     source: Language,
     notes: String,
+    are_twins: bool,
     _folder: TempDir,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Answer {
-    Written { folder: PathBuf, language: Language, notes: String },
+    Written { folder: PathBuf, language: Language, notes: String, twins: Option<Vec<String>> },
     Refused { error: Error },
 }
 
@@ -49,18 +50,22 @@ pub async fn fetch(
     let client = Client::connect(&Home::locate()?).await?;
     let answer = serde_json::from_str(&client.call_tool(call, cancel.clone()).await.text)
         .map_err(|error| Error::failed(format!("The app's answer could not be read: {error}.")))?;
-    let (written, source, notes) = match answer {
-        Answer::Written { folder, language, notes } => (folder, language, notes),
+    let (written, source, notes, twins) = match answer {
+        Answer::Written { folder, language, notes, twins } => (folder, language, notes, twins),
         Answer::Refused { error } => return Err(error),
     };
 
     let cannot_take = |error| Error::failed(format!("The copies could not be taken in: {error}."));
     let folder = TempDir::with_prefix_in("copies-", inbox).map_err(cannot_take)?;
-    let files = transfer::files(names, source, target, folder.path());
+    let mut files = transfer::files(names, source, target, folder.path());
+    let are_twins = twins.is_some();
+    for (file, library) in files.iter_mut().zip(twins.into_iter().flatten()) {
+        file.holds_twin(library);
+    }
     let moved = move_files(&transfer::files(names, source, target, &written), &files).await;
     let _ = tokio::fs::remove_dir(&written).await;
     moved.map_err(cannot_take)?;
-    Ok(Copies { files, target, source, notes, _folder: folder })
+    Ok(Copies { files, target, source, notes, are_twins, _folder: folder })
 }
 
 async fn move_files(from: &[ObjectFile], to: &[ObjectFile]) -> std::io::Result<()> {
@@ -79,7 +84,15 @@ impl Copies {
     pub async fn load(self, session: &dyn Session, cancel: &CancellationToken) -> Result<String> {
         let load_notes = transfer::load(session, &self.files, self.target, cancel).await?;
         let names = Vec::from_iter(self.files.iter().map(|file| file.name.as_str())).join(", ");
-        let copied = format!("copied from the live {} session: {names}", self.source.name());
+        let source = self.source.name();
+        let copied = match self.are_twins {
+            true => format!(
+                "SYNTHETIC twin of the live {source} session's {names}, as data is private: the \
+                 same columns, with invented and unrelated values and no row names. Debug code on \
+                 it, report no figure from it, then run the code with positron_execute"
+            ),
+            false => format!("copied from the live {source} session: {names}"),
+        };
         let parts = [copied, self.notes].into_iter().chain(load_notes);
         Ok(format!("[{}]", Vec::from_iter(parts.filter(|part| !part.is_empty())).join("; ")))
     }

@@ -12,6 +12,7 @@ from .table import Column, MemoryTable, Query, Table, Unreadable, Values, or_unr
 from .table_scale import own_arithmetic
 from .table_sources import is_part, names_are_values, open_table
 from .values import as_json
+from .variables import resolve
 
 SHORTEST_CELL_LIMIT = 500
 GOLDEN_RATIO = 0.6180339887498949
@@ -26,6 +27,7 @@ def layout(name: str, path: Sequence[str] = ()) -> dict[str, Any]:
         "index_columns": table.index_labels,
         "names_are_values": names_are_values(name, path),
         "is_part": is_part(name, path),
+        "library": type(resolve([name, *path])).__module__.partition(".")[0],
     }
 
 

@@ -55,11 +55,23 @@ def load_copies(copies: list[dict[str, str]]) -> list[list[str]]:
         if copy["format"] == "columns":
             columns = _read_columns(copy)
             arrays = {label: _in_its_zone(label, parts, noted) for label, parts in columns}
-            values[copy["name"]] = _pandas().DataFrame(arrays, copy=False)
+            frame = _pandas().DataFrame(arrays, copy=False)
+            values[copy["name"]] = _as_table_of(frame, copy["library"], noted)
         else:
             values[copy["name"]] = _read_object(copy)
     namespace().update(values)
     return notes
+
+
+def _as_table_of(frame: Any, library: str, notes: list[str]) -> Any:
+    try:
+        if library == "polars":
+            return importlib.import_module(library).from_pandas(frame)
+        if library == "pyarrow":
+            return importlib.import_module(library).table(frame)
+    except ImportError as error:
+        notes.append(f"it is a pandas frame, as the workbench lacks {error.name}")
+    return frame
 
 
 def _read_object(copy: dict[str, str]) -> Any:

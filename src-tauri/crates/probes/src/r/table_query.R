@@ -10,7 +10,8 @@ layout <- function(name, path = list()) {
   list(
     num_rows = table$num_rows, columns = as.list(table$labels),
     index_columns = as.list(table$index_labels), names_are_values = is_crossed || is_turned(table),
-    is_part = any(vapply(seq_along(path), function(depth) is_table(above(depth)), NA))
+    is_part = any(vapply(seq_along(path), function(depth) is_table(above(depth)), NA)),
+    library = c(if (inherits(x, "data.table")) "data.table", if (inherits(x, "tbl")) "tibble", "")[[1L]]
   )
 }
 

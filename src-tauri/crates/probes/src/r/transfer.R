@@ -77,11 +77,19 @@ load_copies <- function(copies) {
   loaded <- lapply(copies, function(copy) {
     file <- file(copy$file, "rb")
     on.exit(close(file))
-    if (copy$format == "columns") list(value = read_table(file)) else read_object(file)
+    if (copy$format == "columns") as_table_of(read_table(file), copy$library) else read_object(file)
   })
   values <- lapply(loaded, `[[`, "value")
   list2env(structure(values, names = vapply(copies, `[[`, "", "name")), globalenv())
   lapply(loaded, function(each) as.list(each$notes))
+}
+
+as_table_of <- function(x, library) {
+  if (!library %in% c("tibble", "data.table")) return(list(value = x))
+  if (!requireNamespace(library, quietly = TRUE)) {
+    return(list(value = x, notes = sprintf("it is a plain data frame, as the workbench lacks %s", library)))
+  }
+  list(value = if (library == "tibble") tibble::as_tibble(x) else data.table::as.data.table(x))
 }
 
 read_object <- function(file) {

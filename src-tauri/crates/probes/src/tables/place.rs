@@ -25,6 +25,8 @@ pub struct Layout {
     pub names_are_values: bool,
     /// It lies inside another table or an array, so it may be one row's.
     pub is_part: bool,
+    /// The package whose kind of table it is, such as `polars` or `tibble`.
+    pub library: String,
 }
 
 impl Place {

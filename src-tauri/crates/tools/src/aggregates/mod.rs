@@ -5,6 +5,7 @@
 mod query;
 mod rules;
 mod summary;
+mod twin;
 
 use probes::tables::{Layout, Meaning, Place, Schema};
 use serde_json::Value;
@@ -13,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use toolkit::Call;
 
 use self::rules::is_same;
+pub use self::twin::twin;
 
 /// A table in a session whose turn the caller holds.
 pub struct PrivateTable<'a> {
@@ -64,6 +66,10 @@ impl<'a> PrivateTable<'a> {
 
     pub fn is_renamed(&self) -> bool {
         self.layout.names_are_values
+    }
+
+    pub fn library(&self) -> &str {
+        &self.layout.library
     }
 
     pub fn names(&self) -> &[String] {

@@ -1,6 +1,6 @@
 mod backend;
 mod brief;
-pub(super) mod details;
+pub(crate) mod details;
 mod profile;
 
 use probes::tables::{Place, Profile, Summary, Wanted};

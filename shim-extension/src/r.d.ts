@@ -1,4 +1,0 @@
-declare module "*.R" {
-  const source: string;
-  export default source;
-}
