@@ -5,7 +5,15 @@ import os
 import sys
 from pathlib import Path
 
-from rattler import GenericVirtualPackage, PackageName, Subdir, Version, VirtualPackage, install, solve
+from rattler import (
+    GenericVirtualPackage,
+    PackageName,
+    Subdir,
+    Version,
+    VirtualPackage,
+    install,
+    solve,
+)
 from rattler.package import BuildString
 
 WINDOWS = GenericVirtualPackage(PackageName("__win"), Version("10"), BuildString("0"))

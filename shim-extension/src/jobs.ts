@@ -33,7 +33,12 @@ export class Jobs {
     return evaluation.run(this.#sessions.require(sessionId), code);
   }
 
-  async execute(connection: Connection, sessionId: string, request: RunRequest, cell?: CellAddress): Promise<void> {
+  async execute(
+    connection: Connection,
+    sessionId: string,
+    request: RunRequest,
+    cell?: CellAddress,
+  ): Promise<void> {
     const channel = new RunChannel(request.run_id, connection);
     const findCell = cell && ((session: Session) => this.#findCell(cell, session));
     const run = new ConsoleRun(this.#positron, new RunEvents(channel), findCell);

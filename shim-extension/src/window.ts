@@ -76,7 +76,9 @@ export class Window implements Peer, vscode.Disposable {
       foreground_session_id: this.sessions.foregroundId ?? null,
       restarts: Object.fromEntries(this.sessions.all.map(({ id, restarts }) => [id, restarts])),
       restarted_at: Object.fromEntries(
-        this.sessions.all.flatMap(({ id, restartedAt }) => (restartedAt ? [[id, restartedAt]] : [])),
+        this.sessions.all.flatMap(({ id, restartedAt }) =>
+          restartedAt ? [[id, restartedAt]] : [],
+        ),
       ),
       activation_id: this.#activationId,
     };
@@ -98,7 +100,8 @@ export class Window implements Peer, vscode.Disposable {
         inspect.tableSummary(positron, await find(session_id), access_key),
       "session/history": async ({ session_id, max_entries }) =>
         inspect.history(positron, await find(session_id), max_entries),
-      "session/running": async ({ session_id }) => inspect.running(positron, await find(session_id)),
+      "session/running": async ({ session_id }) =>
+        inspect.running(positron, await find(session_id)),
       "session/runs_by_others": async ({ session_id }) => {
         if (positron.missing.includes("runtime.onDidExecuteCode")) {
           throw new Refusal("UNSUPPORTED", "This Positron does not tell who runs code. Update it.");
@@ -116,8 +119,11 @@ export class Window implements Peer, vscode.Disposable {
       },
       "notebook/edit": ({ path, edit }) =>
         // One at a time: Positron edits by index, so another edit could shift the cell.
-        (this.#editing = this.#editing.then(ignore, ignore).then(async () => editCell(await notebook(path), edit))),
-      "notebook/run": ({ session_id, run, cell }) => jobs.execute(connection, session_id, run, cell),
+        (this.#editing = this.#editing
+          .then(ignore, ignore)
+          .then(async () => editCell(await notebook(path), edit))),
+      "notebook/run": ({ session_id, run, cell }) =>
+        jobs.execute(connection, session_id, run, cell),
       "session/display": async ({ session_id }) => (await find(session_id)).rich.newest(),
       "ide/check_file": async ({ path }) => refuseIfExcluded(path),
       "ide/plot": async () => (await currentPlot(positron)) ?? null,

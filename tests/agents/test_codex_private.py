@@ -20,7 +20,9 @@ FIT = (
 @pytest.mark.only("positron", "r")
 def test_a_cox_model_is_tried_on_the_twin_and_its_coefficients_wait_for_release(fresh_live):
     live = fresh_live
-    plain = subprocess.check_output(["Rscript", "-e", LOAD, "-e", FIT.replace("\n", ";")], text=True)
+    plain = subprocess.check_output(
+        ["Rscript", "-e", LOAD, "-e", FIT.replace("\n", ";")], text=True
+    )
     live.type(LOAD)
     live.type("head(pbc)")
     live.app.configure("private_data", "true")

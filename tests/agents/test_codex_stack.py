@@ -27,7 +27,11 @@ def test_the_model_can_name_the_local_that_broke_the_function(live):
     try:
         # A wrong guess of its own comes first: it fails, or at R's prompt is refused.
         guess, _, culprit = codex.run(
-            [tool_call("positron_execute", code="rate()"), tool_call("positron_stack"), look_at_the_zero]
+            [
+                tool_call("positron_execute", code="rate()"),
+                tool_call("positron_stack"),
+                look_at_the_zero,
+            ]
         ).shown
     finally:
         if live.language == "r":

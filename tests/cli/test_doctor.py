@@ -10,8 +10,8 @@ import pytest
 from support import PROGRAMS
 from support.app import App
 from support.codex import Codex
-from support.processes import frozen
 from support.notebook import Document, code_cells
+from support.processes import frozen
 from support.view import View
 from support.window import Window
 

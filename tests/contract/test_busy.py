@@ -32,7 +32,9 @@ def test_the_users_loop_is_seen_and_waited_for(live):
         assert later["elapsed_ms"] >= first["elapsed_ms"] + 299
         marker, *folds, bar = first["output"].splitlines()
         assert "left out" in marker and bar == "90%"
-        assert [line.strip() for line in folds] == [f"fold {i + 1}" for i in range(3000)][-len(folds) :]
+        assert [line.strip() for line in folds] == [f"fold {i + 1}" for i in range(3000)][
+            -len(folds) :
+        ]
 
         with ThreadPoolExecutor() as pool:
             waiting = pool.submit(live.call, "positron_session", wait_ms=600_000)

@@ -64,7 +64,8 @@ def test_the_environment_and_the_packages_are_the_live_ones(fresh_live, tmp_path
 def test_help_follows_namespaces_results_and_wrappers(live):
     live.type(
         "import polars as pl, pandas as pd, xarray as xr, statsmodels.formula.api as smf; "
-        "df = pd.DataFrame({'y': [1, 3, 2, 5], 'x': [1, 2, 3, 4]}); model = smf.ols('y ~ x', df).fit()"
+        "df = pd.DataFrame({'y': [1, 3, 2, 5], 'x': [1, 2, 3, 4]}); "
+        "model = smf.ols('y ~ x', df).fit()"
     )
     for topic, real in {
         "polars.Expr.str.contains": "pl.col('a').str.contains",
@@ -102,7 +103,8 @@ def test_the_users_own_code_comes_as_its_source(live):
 @pytest.mark.only("kernel")
 def test_models_and_labelled_arrays_say_what_they_are(live):
     live.type(
-        r="f <- Ozone ~ Wind; a <- lm(f, airquality); b <- glm(am ~ ., binomial, mtcars[c('am', 'wt')]); "
+        r="f <- Ozone ~ Wind; a <- lm(f, airquality); "
+        "b <- glm(am ~ ., binomial, mtcars[c('am', 'wt')]); "
         "c <- survival::coxph(survival::Surv(time, status) ~ age, survival::lung)",
         python="import numpy as np, xarray as xr, statsmodels.formula.api as smf; "
         "a = xr.DataArray(np.zeros((3, 4)), {'lat': [5, 6, 7]}, ['lat', 'lon']); "

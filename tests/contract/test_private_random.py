@@ -33,8 +33,24 @@ PLANTED = {
     ],
 }
 CODE = {
-    "r": ["df", "cat(who)", "stop(who)", "warning(who)", "plot(df$age)", "made <- df[1:2, ]", "f()"],
-    "python": ["df", "print(who)", "{}[who]", "display(few)", "plt.plot(df.age)", "made = few", "f()"],
+    "r": [
+        "df",
+        "cat(who)",
+        "stop(who)",
+        "warning(who)",
+        "plot(df$age)",
+        "made <- df[1:2, ]",
+        "f()",
+    ],
+    "python": [
+        "df",
+        "print(who)",
+        "{}[who]",
+        "display(few)",
+        "plt.plot(df.age)",
+        "made = few",
+        "f()",
+    ],
 }
 TABLES = ["df", "df", "few", "crossed", "turned"]
 NAMES = [*TABLES, "who", "dose", "by_name", "fit", "f", "mine", "x", "fw"]
@@ -74,7 +90,8 @@ class Agent:
             return {
                 key: self.value(key, inner)
                 for key, inner in schema.get("properties", {}).items()
-                if key in required or (draw.random() < 0.3 and key not in ("session_id", "timeout_ms"))
+                if key in required
+                or (draw.random() < 0.3 and key not in ("session_id", "timeout_ms"))
             }
         if kind == "array":
             return [self.value(name, schema.get("items", {})) for _ in range(draw.randint(1, 2))]
@@ -104,7 +121,9 @@ class Agent:
             "name": "df",
             "filters": [{"column": it, "op": op, "value": value} for it, op, value in filters],
             "group_by": draw.sample(["ward", "sex", "hiv", "smoker", "name"], draw.randrange(3)),
-            "aggregates": [{"column": column, "fn": draw.choice(["count", "mean", "median", "sd"])}],
+            "aggregates": [
+                {"column": column, "fn": draw.choice(["count", "mean", "median", "sd"])}
+            ],
         }
 
 
@@ -163,7 +182,10 @@ def test_no_reply_holds_a_marker_or_a_figure_of_few_rows(agent):
     with Workbench(live.app) as workbench:
         for name in dict.fromkeys(NAMES):
             shows = live.pick(r=f"dput({name})", python=f"print({name}.to_csv())")
-            for cell in [{live.language: shows}, {"sql": f"SELECT string_agg(t::TEXT) FROM {name} t"}]:
+            for cell in [
+                {live.language: shows},
+                {"sql": f"SELECT string_agg(t::TEXT) FROM {name} t"},
+            ]:
                 reply = workbench.send(from_positron=[name], **cell)
                 assert not MARKER.search(reply.text), (name, reply)
                 assert name != "df" or "north" in reply.text

@@ -41,7 +41,9 @@ def test_the_agent_gets_what_the_user_saw_and_only_if_they_release_it(live, user
 
 @pytest.mark.only("positron", "kernel", "kernel-oldest")
 def test_a_withheld_error_still_has_its_class_and_line(live, user):
-    failing = live.pick(r="x <- 1\n\nstop(errorCondition(who, class = 'KeyError'))", python="x = 1\n\n{}[who]")
+    failing = live.pick(
+        r="x <- 1\n\nstop(errorCondition(who, class = 'KeyError'))", python="x = 1\n\n{}[who]"
+    )
     unparsable = live.pick(r="parseError", python="SyntaxError")
     for tool in ["positron_execute", "positron_evaluate"]:
         for code, name, line in [(failing, "KeyError", 3), ("x = 1\nx x", unparsable, 2)]:

@@ -29,7 +29,8 @@ def load(live, source):
     path = json.dumps(file.as_posix())
     live.type(
         r=f"source({path}, keep.source = TRUE)",
-        python=f"__import__('linecache').clearcache(); exec(compile(open({path}).read(), {path}, 'exec'))",
+        python=f"__import__('linecache').clearcache(); "
+        f"exec(compile(open({path}).read(), {path}, 'exec'))",
     )
     return file.as_posix()
 

@@ -99,7 +99,9 @@ def test_set_up_shows_its_change_before_it_makes_it(page, tray):
         assert config.read_text() == "# Mine\n"
         page.press(button)
     page.shows("reload Codex", within=".toast")
-    assert config.read_text().startswith(f'# Mine\n\n[mcp_servers.positron]\nurl = "{tray.endpoint}')
+    assert config.read_text().startswith(
+        f'# Mine\n\n[mcp_servers.positron]\nurl = "{tray.endpoint}'
+    )
     wait_for(lambda: page.count('.row [aria-label="Done"]'), "the skill's tick")
     page.press("Set Up…")
     page.shows("nothing to change", within=".preview")

@@ -127,12 +127,16 @@ def test_with_no_session_the_list_is_searched_and_paged_and_the_first_is_started
         assert app.call("positron_command", id=RESTART).code == "NO_ACTIVE_RUNTIME"
 
         app.configure("access", "ask")
-        [r] = app.call("positron_command", id=f"{RUNTIME}.getRegisteredRuntimes", args=["r"])["result"]
+        [r] = app.call("positron_command", id=f"{RUNTIME}.getRegisteredRuntimes", args=["r"])[
+            "result"
+        ]
         [start] = app.call("positron_context", search="start new session")["commands"]
         call = app.begin_call("positron_command", id=start["id"], args=[r["runtimeId"]])
         window.type(":press Allow")
 
-        assert read_result(call)["result"]["sessionId"] == app.call("positron_session")["session_id"]
+        assert (
+            read_result(call)["result"]["sessionId"] == app.call("positron_session")["session_id"]
+        )
 
 
 def test_a_session_command_hits_the_session_named_or_none(app, window):

@@ -8,7 +8,15 @@ import pytest
 from link.relay import Relay
 from support.app import App
 
-INHERITED = ["SystemRoot", "SystemDrive", "ComSpec", "PATHEXT", "TEMP", "TMP", "PYTHONPYCACHEPREFIX"]
+INHERITED = [
+    "SystemRoot",
+    "SystemDrive",
+    "ComSpec",
+    "PATHEXT",
+    "TEMP",
+    "TMP",
+    "PYTHONPYCACHEPREFIX",
+]
 
 
 @contextmanager

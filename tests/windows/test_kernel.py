@@ -5,7 +5,9 @@ import subprocess
 
 from support.waiting import DEADLINE
 
-CHILD = "import os, subprocess, sys; child = lambda code: subprocess.run([sys.executable, '-c', code])"
+CHILD = (
+    "import os, subprocess, sys; child = lambda code: subprocess.run([sys.executable, '-c', code])"
+)
 
 
 def test_code_runs_and_is_looked_at_and_undone(agent):

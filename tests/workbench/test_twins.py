@@ -19,15 +19,18 @@ def workbench(live, tmp_path):
         r="df$seen <- as.Date('2020-01-01') + seq_len(nrow(df)); df$is_old <- df$age > 50; "
         "df$at <- as.POSIXct('2021-03-01', 'Europe/Oslo') + 3600 * seq_len(nrow(df)); "
         "df$id <- seq_len(nrow(df)); other <- tibble::as_tibble(df); who <- df$name[[1]]",
-        python="df['at'] = pd.date_range('2021-03-01', periods=len(df), freq='h', tz='Europe/Oslo', "
-        "unit='us'); df['seen'] = df['at'].dt.date; df['is_old'] = df.age > 50; "
-        "df['id'] = range(len(df)); other = __import__('polars').from_pandas(df); who = df.index[0]",
+        python="df['at'] = pd.date_range('2021-03-01', periods=len(df), freq='h', "
+        "tz='Europe/Oslo', unit='us'); df['seen'] = df['at'].dt.date; df['is_old'] = df.age > 50; "
+        "df['id'] = range(len(df)); other = __import__('polars').from_pandas(df); "
+        "who = df.index[0]",
     )
     with live.setting("private_data", "true"), Workbench(live.app) as workbench:
         yield workbench
 
 
-def test_a_twin_has_the_tables_columns_types_and_common_values_but_none_of_its_rows(live, workbench):
+def test_a_twin_has_the_tables_columns_types_and_common_values_but_none_of_its_rows(
+    live, workbench
+):
     types = live.pick(
         r="cat(class(other)[1], sapply(df, function(it) class(it)[1]), attr(df$at, 'tzone'))",
         python="print(type(other).__module__, *df, *df.dtypes)",

@@ -2,7 +2,15 @@
 
 import { Channel, invoke } from "@tauri-apps/api/core";
 import type { ActivityPage, Command, Diagnosis, Image, Reply, SetupGuide } from "./protocol.ts";
-import type { Agent, FileChange, HeldOutput, Sent, SetupPreview, Snapshot, Update } from "./protocol.ts";
+import type {
+  Agent,
+  FileChange,
+  HeldOutput,
+  Sent,
+  SetupPreview,
+  Snapshot,
+  Update,
+} from "./protocol.ts";
 
 export function watch(onSnapshot: (snapshot: Snapshot) => void, onActivity: () => void) {
   const receive = (it: Update) => (it.kind === "snapshot" ? onSnapshot(it.snapshot) : onActivity());

@@ -43,7 +43,9 @@ export function matches(entry: ActivityEntry, search: string, shown: string[] = 
   const { client, tool, session_id, language, outcome, detail } = entry;
   const names = [...Object.values(detail.changes ?? {}).flat(), ...detail.state_changes];
   const fields = [client, tool, session_id, language, outcome, detail.code, ...names];
-  const haystack = [...fields, ...Object.values(detail.arguments), ...shown].join("\n").toLowerCase();
+  const haystack = [...fields, ...Object.values(detail.arguments), ...shown]
+    .join("\n")
+    .toLowerCase();
   return words.every((word) => haystack.includes(word));
 }
 

@@ -64,7 +64,12 @@ export interface PositronApi {
 
 /** The object of the extension that runs the session: never dispose or serialise it. */
 export interface RuntimeSession {
-  metadata: { sessionId: string; sessionMode: string; workingDirectory?: string; notebookUri?: Uri };
+  metadata: {
+    sessionId: string;
+    sessionMode: string;
+    workingDirectory?: string;
+    notebookUri?: Uri;
+  };
   runtimeMetadata: Pick<
     LanguageRuntimeMetadata,
     `language${"Id" | "Name" | "Version"}` | `runtime${"Id" | "Name" | "Source" | "Version"}`

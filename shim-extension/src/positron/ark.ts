@@ -9,10 +9,12 @@ import { SilentEvaluation } from "./evaluation.ts";
 import type { Session } from "./session.ts";
 
 const ROUND_TRIP_MS = 2000;
-const BEFORE = inBase(`(${guardConsole})(); (${turnPages})(TRUE); (${recordInterrupts})("The code was interrupted.")`);
+const BEFORE = inBase(
+  `(${guardConsole})(); (${turnPages})(TRUE); (${recordInterrupts})("The code was interrupted.")`,
+);
 const AFTER = inBase(
   `(${turnPages})(FALSE);` +
-  'if (inherits(getOption("interrupt"), "positron_codex")) options(interrupt = NULL);' +
+    'if (inherits(getOption("interrupt"), "positron_codex")) options(interrupt = NULL);' +
     "guard <- .AutoloadEnv$.positron_codex_console; if (!is.null(guard)) guard$lift()",
 );
 

@@ -104,11 +104,13 @@ function fitHistory(entries: HistoryEntry[]): HistoryEntry[] {
     input: fitCode(input),
     output: fit(output),
     when: toCount(when),
-    error: error && failures.withFirstFrame({
-      name: fit(error.name || "Error"),
-      message: fit(error.message),
-      traceback: error.traceback?.length ? fit(error.traceback.join("\n")).split("\n") : [],
-    }),
+    error:
+      error &&
+      failures.withFirstFrame({
+        name: fit(error.name || "Error"),
+        message: fit(error.message),
+        traceback: error.traceback?.length ? fit(error.traceback.join("\n")).split("\n") : [],
+      }),
   });
   return entries.toReversed().map(fitEntry).reverse();
 }

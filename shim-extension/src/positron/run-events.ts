@@ -125,7 +125,8 @@ export class RunEvents {
     const oldest = displays.length > this.#limits.displays ? displays[0] : undefined;
     if (!oldest) return;
     const at = this.#queue.indexOf(oldest);
-    const lost: RunEvent[] = this.#queue[at - 1]?.kind === "output_lost" ? [] : [{ kind: "output_lost" }];
+    const lost: RunEvent[] =
+      this.#queue[at - 1]?.kind === "output_lost" ? [] : [{ kind: "output_lost" }];
     this.#queue.splice(at, 1, ...lost);
   }
 

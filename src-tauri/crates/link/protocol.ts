@@ -16,7 +16,15 @@ export type Action = { client: string, tool: string,
  */
 code: string, } & ({ "session": SessionInfo } | { "worktree": string } | { "desktop": Record<symbol, never> } | { "window": { window_id: string, name: string, } });
 
-export type ActivityDetail = { code: string | null, changes: Changes | null, 
+export type ActivityDetail = { code: string | null, 
+/**
+ * As the agent gave them, each as text of a bounded length.
+ */
+arguments: { [key in string]: string }, 
+/**
+ * What the session was called then.
+ */
+session_name: string, awaits_user: boolean, changes: Changes | null, 
 /**
  * The tables that the run changed or made.
  */
@@ -71,6 +79,32 @@ export type Agent = "codex" | "claude-code" | "gemini" | "cursor" | "vscode" | "
 
 export type Button = { label: string, command: Command, };
 
+export type Cell = { index: number, 
+/**
+ * In Positron it stays the same when the cell is moved, and changes with its source.
+ */
+id: string, 
+/**
+ * `code`, `markdown` or `raw`.
+ */
+cell_type: string, source: string, 
+/**
+ * `running` or `pending`.
+ */
+status: string | null, execution_count: number | null, outputs: Array<CellOutput>, };
+
+export type CellAddress = { path: string, id: string, };
+
+export type CellEdit = { "action": "insert", before: string | null, index: number | null, cell_type: string, source: string, } | { "action": "replace", id: string, source: string, } | { "action": "delete", id: string, } | { "action": "restore", index: number, before: string, text: string, after: string, };
+
+export type CellOutput = { "kind": "stream", stream: Stream, text: string, } | { "kind": "error", error: CodeError, } | { "kind": "display", data: { [key in string]: string }, };
+
+export type CellRange = { 
+/**
+ * By default, the notebook in front.
+ */
+path: string | null, first: number, count: number, with_outputs: boolean, };
+
 export type Changes = { added: Array<string>, changed: Array<string>, removed: Array<string>, 
 /**
  * May have been changed in place; we could not tell.
@@ -81,9 +115,29 @@ export type Checklist = { extension_connected: boolean, agent_has_called: boolea
 
 export type CodeError = { name: string, message: string, traceback: Array<string>, };
 
-export type Command = { "command": "start" } | { "command": "stop" } | { "command": "restart" } | { "command": "quit" } | { "command": "hand_over" } | { "command": "copy_endpoint" } | { "command": "copy_setup", agent: Agent, } | { "command": "copy_next_setup" } | { "command": "restart_and_copy_setup" } | { "command": "copy_workbench_setup", agent: Agent, } | { "command": "copy_skill_install", agent: Agent, } | { "command": "use_free_port" } | { "command": "open_window", view: View, } | { "command": "start_kernel", language: Language, } | { "command": "attach_kernel", connection_file: string, } | { "command": "close_kernel", session_id: string, } | { "command": "set_setting", key: string, value: string, } | { "command": "refresh" } | { "command": "rotate_token" } | { "command": "answer", id: string, decision: Decision, } | { "command": "interrupt", run_id: string, } | { "command": "undo", run_id: string | null, session_id?: string, } | { "command": "forget", run_id: string, } | { "command": "dismiss_notice", id: number, };
+export type Command = { "command": "start" } | { "command": "stop" } | { "command": "restart" } | { "command": "quit" } | { "command": "hand_over" } | { "command": "copy_endpoint" } | { "command": "copy_setup", agent: Agent, } | { "command": "copy_next_setup" } | { "command": "restart_and_copy_setup" } | { "command": "copy_workbench_setup", agent: Agent, } | { "command": "copy_skill_install", agent: Agent, } | { "command": "use_free_port" } | { "command": "open_window", view: View, } | { "command": "start_kernel", language: Language, } | { "command": "attach_kernel", connection_file: string, } | { "command": "find_kernels" } | { "command": "close_kernel", session_id: string, } | { "command": "set_setting", key: string, value: string, } | { "command": "refresh" } | { "command": "rotate_token" } | { "command": "answer", id: string, decision: Decision, } | { "command": "interrupt", run_id: string, } | { "command": "undo", run_id: string | null, session_id?: string, } | { "command": "forget", run_id: string, } | { "command": "dismiss_notice", id: number, };
 
 export type Decision = "allow" | "allow_for15_minutes" | "deny";
+
+export type Display = { 
+/**
+ * By MIME type.
+ */
+data: { [key in string]: JsonValue }, 
+/**
+ * The file that holds its HTML, beside any scripts and styles; or the address of an app.
+ */
+location?: string, 
+/**
+ * One with the `display_id` of an earlier one replaces it.
+ */
+display_id?: string, };
+
+export type EditedCell = { 
+/**
+ * As it is now, or was before its deletion.
+ */
+cell: Cell, undo: CellEdit, };
 
 export type ErrorCode = "APP_NOT_RUNNING" | "CODE_FAILED" | "COLUMN_NOT_FOUND" | "CONSOLE_HISTORY_DISABLED" | "DENIED" | "HELP_NOT_FOUND" | "INPUT_REQUESTED" | "INTERRUPTED" | "INVALID_ARGUMENT" | "LIMIT_REACHED" | "LINK_LOST" | "LINK_STALLED" | "NO_ACTIVE_RUNTIME" | "NO_PLOT" | "NOT_A_TABLE" | "NOTHING_TO_UNDO" | "PRIVATE" | "READ_ONLY" | "RUN_NOT_FOUND" | "RUNTIME_NOT_IDLE" | "SERVER_STOPPED" | "SESSION_AMBIGUOUS" | "SESSION_ENDED" | "SESSION_NOT_FOUND" | "TIMED_OUT" | "UNSUPPORTED" | "VARIABLE_NOT_FOUND" | "FAILED";
 
@@ -92,6 +146,20 @@ export type Evaluation = { "kind": "value", text: string, } | { "kind": "raised"
 export type Failure = { code: ErrorCode, message: string, };
 
 export type Foreground = { session_id: string, must_be_idle: boolean, };
+
+export type HeldOutput = { 
+/**
+ * The fields that the agent gets in no other way.
+ */
+parts: Array<OutputPart>, 
+/**
+ * The other fields, as JSON.
+ */
+rest: string, images: Array<Image>, 
+/**
+ * What made the output.
+ */
+code: string | null, };
 
 export type Hello = { protocol: number, version: string, 
 /**
@@ -119,6 +187,8 @@ data: string, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
+export type JupyterKernel = { connection_file: string, kernel_name: string, notebook: string | null, };
+
 export type KernelSummary = { session: SessionInfo, attached: boolean, connection_file: string, };
 
 export type Language = "r" | "python";
@@ -126,6 +196,22 @@ export type Language = "r" | "python";
 export type LinkHealth = "connected" | "stalled" | "lost";
 
 export type NativeTableSummary = { num_rows: number, num_columns: number, column_schemas: Array<string>, column_profiles: Array<string>, };
+
+export type NewestDisplay = { display: Display, has_newer_plot: boolean, 
+/**
+ * As opposed to the Plots pane, the console or a notebook.
+ */
+is_in_viewer: boolean, };
+
+export type Notebook = { path: string, 
+/**
+ * Its kernel, if that is running.
+ */
+session_id: string | null, total: number, selected: number | null, 
+/**
+ * Fewer than were asked for, if they are very large.
+ */
+cells: Array<Cell>, };
 
 export type Notice = { 
 /**
@@ -139,6 +225,8 @@ export type OnTimeout = "interrupt" | "continue";
 
 export type Outcome = "running" | "success" | ErrorCode;
 
+export type OutputPart = { name: string, text: string, };
+
 export type PendingApproval = { id: string, 
 /**
  * Ready to show: control and bidirectional characters in its texts are made visible.
@@ -148,6 +236,20 @@ action: Action,
  * The name of the action's subject.
  */
 place: string, };
+
+export type PendingRelease = { id: string, 
+/**
+ * Who would get it.
+ */
+client: string, 
+/**
+ * The tool that made it.
+ */
+tool: string, session_id: string | null, 
+/**
+ * The name of that session.
+ */
+place: string | null, };
 
 export type Reply = { 
 /**
@@ -161,7 +263,7 @@ clipboard: string | null, };
 
 export type Returns = "text" | "json" | "both";
 
-export type RunEvent = { "kind": "started" } | { "kind": "output", stream: Stream, text: string, } | { "kind": "skipped", stream: Stream, characters: number, } | { "kind": "output_lost" } | { "kind": "clear", wait: boolean, } | { "kind": "value", data: { [key in string]: JsonValue }, } | { "kind": "plot", image: Image, display_id?: string, } | { "kind": "pane_plot", image: Image, } | { "kind": "foreground_changed" } | { "kind": "contact", lost: Failure | null, } | { "kind": "reloaded" } | { "kind": "finished", outcome: RunOutcome, };
+export type RunEvent = { "kind": "started" } | { "kind": "output", stream: Stream, text: string, } | { "kind": "skipped", stream: Stream, characters: number, } | { "kind": "output_lost" } | { "kind": "clear", wait: boolean, } | { "kind": "value", data: { [key in string]: JsonValue }, } | { "kind": "plot", image: Image, display_id?: string, } | { "kind": "display", display: Display, } | { "kind": "pane_plot", image: Image, } | { "kind": "foreground_changed" } | { "kind": "contact", lost: Failure | null, } | { "kind": "reloaded" } | { "kind": "finished", outcome: RunOutcome, };
 
 export type RunOutcome = { "kind": "success" } | { "kind": "raised", error: CodeError, } | { "kind": "interrupted" } | { "kind": "failed", error: Failure, };
 
@@ -181,6 +283,28 @@ export type RunRequest = { run_id: string, code: string,
  */
 agent_name: string, };
 
+export type Running = { code?: string, 
+/**
+ * When the code began, in milliseconds since the epoch.
+ */
+when?: number, 
+/**
+ * The end of what it has printed.
+ */
+output?: string, 
+/**
+ * The last thing that it did was to ask for input with this.
+ */
+prompt?: string, 
+/**
+ * That prompt is a debugger's.
+ */
+at_debugger_prompt: boolean, 
+/**
+ * Positron's `console.historyApiEnabled` is off.
+ */
+is_withheld: boolean, };
+
 export type Runtime = { session_id: string, 
 /**
  * Positron's language id.
@@ -189,7 +313,15 @@ language: string, language_name: string, language_version: string, runtime: stri
 /**
  * `console`, `notebook` or `background`.
  */
-session_mode: string, working_directory?: string, state: SessionState, 
+session_mode: string, working_directory?: string, 
+/**
+ * The path of the notebook or Quarto document that it serves.
+ */
+document?: string, 
+/**
+ * It has no console, so visible code goes into a new cell of its document.
+ */
+runs_in_cells?: boolean, state: SessionState, 
 /**
  * Idle, but code sent now would go to the debugger.
  */
@@ -211,7 +343,15 @@ language: string, language_name: string, language_version: string, runtime: stri
 /**
  * `console`, `notebook` or `background`.
  */
-session_mode: string, working_directory?: string, state: SessionState, 
+session_mode: string, working_directory?: string, 
+/**
+ * The path of the notebook or Quarto document that it serves.
+ */
+document?: string, 
+/**
+ * It has no console, so visible code goes into a new cell of its document.
+ */
+runs_in_cells?: boolean, state: SessionState, 
 /**
  * Idle, but code sent now would go to the debugger.
  */
@@ -231,7 +371,11 @@ export type Snapshot = { version: string, pid: number,
 /**
  * Without a tray, the shim shows the notices.
  */
-has_tray: boolean, status: Status, 
+has_tray: boolean, 
+/**
+ * Whether the desktop had a place for the icon, at the last `Command::Refresh`.
+ */
+shows_icon: boolean, status: Status, 
 /**
  * The status in words, for the menu and the status bar.
  */
@@ -243,7 +387,15 @@ endpoint: string | null,
 /**
  * Why the listener could not start. Tools still answer over the link.
  */
-listen_error: string | null, windows: Array<WindowSummary>, kernels: Array<KernelSummary>, pending: Array<PendingApproval>, notices: Array<Notice>, settings: Settings, settings_problems: Array<string>, checklist: Checklist, can_undo: boolean, 
+listen_error: string | null, windows: Array<WindowSummary>, kernels: Array<KernelSummary>, 
+/**
+ * What could be attached, as of the last look.
+ */
+jupyter_kernels: Array<JupyterKernel>, pending: Array<PendingApproval>, 
+/**
+ * Apart from `pending`, all of which the first extension shows as code to allow.
+ */
+releases: Array<PendingRelease>, notices: Array<Notice>, settings: Settings, settings_problems: Array<string>, checklist: Checklist, can_undo: boolean, 
 /**
  * Set when something asked for the window; `serial` rises with each request.
  */
@@ -255,9 +407,9 @@ export type Status = "stopped" | "waiting_for_positron" | "connected" | "running
 
 export type Stream = "stdout" | "stderr";
 
-export type ToApp = { "method": "hello", "params": Hello } | { "method": "app/command", "params": Command } | { "method": "window/report", "params": WindowReport } | { "method": "run/event", "params": { run_id: string, event: RunEvent, } };
+export type ToApp = { "method": "hello", "params": Hello } | { "method": "app/command", "params": Command } | { "method": "app/held_output", "params": { id: string, } } | { "method": "window/report", "params": WindowReport } | { "method": "run/event", "params": { run_id: string, event: RunEvent, } };
 
-export type ToWindow = { "method": "window/describe", "params": Record<symbol, never> } | { "method": "session/variables", "params": { session_id: string, access_keys: Array<string>, } } | { "method": "session/table_summary", "params": { session_id: string, access_key: string, } } | { "method": "session/history", "params": { session_id: string, max_entries: number, } } | { "method": "session/runs_by_others", "params": { session_id: string, } } | { "method": "session/evaluate", "params": { session_id: string, run_id: string, code: string, } } | { "method": "session/execute", "params": { session_id: string, run: RunRequest, } } | { "method": "run/resume", "params": RunProgress } | { "method": "run/acknowledge", "params": { run_id: string, events: number, } } | { "method": "run/interrupt", "params": { run_id: string, } } | { "method": "ide/plot", "params": Record<symbol, never> } | { "method": "ide/context", "params": { part: IdePart, } } | { "method": "ide/command", "params": { id: string, args: Array<JsonValue>, only_if: Foreground | null, } } | { "method": "app/snapshot", "params": Snapshot };
+export type ToWindow = { "method": "window/describe", "params": Record<symbol, never> } | { "method": "session/variables", "params": { session_id: string, access_keys: Array<string>, } } | { "method": "session/table_summary", "params": { session_id: string, access_key: string, } } | { "method": "session/history", "params": { session_id: string, max_entries: number, } } | { "method": "session/running", "params": { session_id: string, } } | { "method": "session/runs_by_others", "params": { session_id: string, } } | { "method": "session/evaluate", "params": { session_id: string, run_id: string, code: string, } } | { "method": "session/execute", "params": { session_id: string, run: RunRequest, } } | { "method": "run/resume", "params": RunProgress } | { "method": "run/acknowledge", "params": { run_id: string, events: number, } } | { "method": "run/interrupt", "params": { run_id: string, } } | { "method": "session/display", "params": { session_id: string, } } | { "method": "ide/check_file", "params": { path: string, } } | { "method": "ide/plot", "params": Record<symbol, never> } | { "method": "ide/context", "params": { part: IdePart, } } | { "method": "ide/command", "params": { id: string, args: Array<JsonValue>, only_if: Foreground | null, } } | { "method": "notebook/read", "params": CellRange } | { "method": "notebook/edit", "params": { path: string, edit: CellEdit, } } | { "method": "notebook/run", "params": { session_id: string, run: RunRequest, cell: CellAddress, } } | { "method": "app/snapshot", "params": Snapshot };
 
 export type Variable = { access_key: string, display_name: string, display_type: string, display_value: string, type_info: string, length: number, size: number, has_children: boolean, };
 
@@ -273,17 +425,21 @@ window_id: string, name: string, folders: Array<string>, focused: boolean, posit
  */
 restarts: { [key in string]: number }, 
 /**
+ * By session id: when the last of them was, in milliseconds since the epoch.
+ */
+restarted_at: { [key in string]: number }, 
+/**
  * Different after each reload of the extension.
  */
 activation_id: string, };
 
 export type WindowRequest = { serial: number, view: View, };
 
-export type WindowResults = { "window/describe": WindowReport, "session/variables": Array<Variable>, "session/table_summary": NativeTableSummary, "session/history": Array<HistoryEntry>, "session/runs_by_others": number, "session/evaluate": Evaluation, "ide/plot": Image | null, 
+export type WindowResults = { "window/describe": WindowReport, "session/variables": Array<Variable>, "session/table_summary": NativeTableSummary, "session/history": Array<HistoryEntry>, "session/running": Running, "session/runs_by_others": number, "session/evaluate": Evaluation, "session/display": NewestDisplay | null, "ide/plot": Image | null, 
 /**
  * For the agent to read, or null if nothing of that kind is open.
  */
-"ide/context": unknown, "ide/command": unknown, };
+"ide/context": unknown, "ide/command": unknown, "notebook/read": Notebook, "notebook/edit": EditedCell, };
 
 export type WindowSummary = { window_id: string, name: string, folders: Array<string>, health: LinkHealth, shim_version: string, positron_version: string, 
 /**

@@ -19,7 +19,9 @@ export interface Addresses {
 
 /** `separator` is what the kernel puts between `base` and a Unix socket's number. */
 export function chooseAddresses(base: string, separator: string): Addresses {
-  const [transport, ip, between] = IS_WINDOWS ? ["tcp", "127.0.0.1", ":"] : ["ipc", base, separator];
+  const [transport, ip, between] = IS_WINDOWS
+    ? ["tcp", "127.0.0.1", ":"]
+    : ["ipc", base, separator];
   const ports: number[] = IS_WINDOWS
     ? JSON.parse(execFileSync(process.execPath, ["-e", PRINT_FREE_PORTS], { encoding: "utf8" }))
     : SOCKETS.map((_, index) => index + 1);

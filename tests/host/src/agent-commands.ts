@@ -102,7 +102,10 @@ export class AgentCommands {
         id: "positronPackages.getPackages",
         description: "List the packages of the foreground session.",
         readOnly: true,
-        run: () => ({ available: false, reason: this.#ide.foreground ? "unsupported" : "no-session" }),
+        run: () => ({
+          available: false,
+          reason: this.#ide.foreground ? "unsupported" : "no-session",
+        }),
       },
       operation("installPackage", "Install a package.", which),
       operation("updatePackage", "Move a package to another version.", which),

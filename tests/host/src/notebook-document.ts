@@ -50,7 +50,7 @@ export abstract class NotebookDocument {
   /** runtimeNotebookKernel.ts: cells take turns, go straight to the session, and skip if empty. */
   protected enqueue(cell: Cell, code: string): Promise<unknown> {
     cell.executionStatus = "pending";
-    const done = this.#queue.then(() => code.trim() && this.#execute(cell, code));
+    const done = this.#queue.then(() => (code.trim() ? this.#execute(cell, code) : undefined));
     return (this.#queue = done.finally(() => (cell.executionStatus = "idle")));
   }
 

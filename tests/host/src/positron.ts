@@ -13,7 +13,8 @@ export function positronApi(ide: Ide, without: string[]): object {
     ai: {
       getCurrentPlotUri: async () => ide.plots.uri,
       getAgentAllowedCommands: async (options?: Json) => ide.commands.list(options),
-      validateAndExecuteCommand: (id: string, args?: Json[]) => ide.commands.validateAndRun(id, args),
+      validateAndExecuteCommand: (id: string, args?: Json[]) =>
+        ide.commands.validateAndRun(id, args),
     },
     methods: {
       lastActiveEditorContext: async () => (ide.editor ? editorContext(ide.editor) : null),

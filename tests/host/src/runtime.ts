@@ -100,7 +100,10 @@ export class Runtime {
 
   #request(comm: string, method: string, params: object | undefined) {
     const data = { jsonrpc: "2.0", id: randomUUID(), method, params };
-    const id = this.kernel.send("shell", "comm_msg", { comm_id: this.#comms.get(comm) ?? comm, data });
+    const id = this.kernel.send("shell", "comm_msg", {
+      comm_id: this.#comms.get(comm) ?? comm,
+      data,
+    });
     return { id, data };
   }
 

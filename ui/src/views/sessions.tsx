@@ -3,7 +3,13 @@ import { useEffect, useState } from "preact/hooks";
 import { Badge, Button, Buttons, Empty, Group, Heading, Send, Text } from "../controls.tsx";
 import type { Tone, ViewProps } from "../controls.tsx";
 import { sentenceCase, sessionName } from "../format.ts";
-import type { JupyterKernel, KernelSummary, Language, SessionInfo, WindowSummary } from "../protocol.ts";
+import type {
+  JupyterKernel,
+  KernelSummary,
+  Language,
+  SessionInfo,
+  WindowSummary,
+} from "../protocol.ts";
 import { useRequests } from "../requests.ts";
 
 const STATE_TONES: Partial<Record<SessionInfo["state"], Tone>> = {

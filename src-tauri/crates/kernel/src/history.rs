@@ -1,6 +1,7 @@
 //! What every front end has run in a kernel since we joined it, and its last plot and display.
 
 use std::collections::VecDeque;
+use std::time::SystemTime;
 
 use session::{
     CodeError, Display, HistoryEntry, Image, MAX_HISTORY_ENTRIES, NewestDisplay, RunEvent, Stream,

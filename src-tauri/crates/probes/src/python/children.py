@@ -75,7 +75,9 @@ def children_of(value: Any) -> Children:
         data = attributes_of(value.variable).get("_data")
         data = attributes_of(data).get("array", data) if not shape_of(data) else data
         others = {name: value[name] for name in value.coords if name != value.name}
-        return of_mapping({**({"values": data} if shape_of(data) else {}), **others, "attrs": value.attrs})
+        return of_mapping(
+            {**({"values": data} if shape_of(data) else {}), **others, "attrs": value.attrs}
+        )
     if shape_of(value):
         return range(len(value)), value.__getitem__
     if (

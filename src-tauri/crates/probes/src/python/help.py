@@ -49,7 +49,9 @@ def help_text(topic: str, package: str | None, installed_only: bool) -> dict[str
         message = f"There is no help on `{dotted}`. Give the full name, as in `pandas.read_csv`."
         raise Failure("HELP_NOT_FOUND", message, unresolved[0], scope)
     owner = ".".join(parts[: -len(unresolved)])
-    message = f"We find no `{unresolved[0]}` in `{owner}` without running it. Name its class instead."
+    message = (
+        f"We find no `{unresolved[0]}` in `{owner}` without running it. Name its class instead."
+    )
     known = {name for each in owners_behind(found) for name in _member_names(each)}
     raise Failure("HELP_NOT_FOUND", message, unresolved[0], known)
 
@@ -99,10 +101,12 @@ def _documentation(found: Any) -> str:
     """A method that has none is documented by the one that it overrides."""
     text = _text_attribute(found, "__doc__")
     if not text and (function := function_in(found)):
-        owner = function.__globals__.get(function.__qualname__.partition(".")[0])
+        owner: Any = function.__globals__.get(function.__qualname__.partition(".")[0])
         bases = owner.__mro__ if issubclass(type(owner), type) else ()
         inherited = (vars(base).get(function.__name__) for base in bases if base is not object)
-        texts = (_text_attribute(unwrapped(each), "__doc__") for each in inherited if each is not None)
+        texts = (
+            _text_attribute(unwrapped(each), "__doc__") for each in inherited if each is not None
+        )
         text = next(filter(None, texts), "")
     return inspect.cleandoc(text)
 
@@ -110,7 +114,9 @@ def _documentation(found: Any) -> str:
 def _users_source(found: Any) -> str:
     """Of a class, its methods: Python does not know where a console's class was written."""
     is_class = issubclass(type(found), type)
-    written = [function_in(unwrapped(each)) for each in (vars(found).values() if is_class else [found])]
+    written = [
+        function_in(unwrapped(each)) for each in (vars(found).values() if is_class else [found])
+    ]
     sources = []
     for code in (function.__code__ for function in written if function):
         if not is_installed(code.co_filename):

@@ -46,9 +46,8 @@ def owners_behind(found: Any) -> list[Any]:
     if not passes_on or issubclass(kind, (type, types.ModuleType)):
         return [found]
     # A wrapper is made of the library or the code that it wraps; its dicts and texts are not that.
-    is_akin = lambda part: is_users(kind) or _package(type(part)) == _package(kind)  # noqa: E731
-    held = attributes_of(found).values()
-    return [found, *(part for part in held if _package(type(part)) != "builtins" and is_akin(part))]
+    held = [part for part in attributes_of(found).values() if _package(type(part)) != "builtins"]
+    return [found, *(it for it in held if is_users(kind) or _package(type(it)) == _package(kind))]
 
 
 def unwrapped(member: Any) -> Any:
@@ -85,7 +84,9 @@ def _class_given_by(found: Any) -> type | None:
     if name == "Self":
         name = function.__qualname__.partition(".")[0]
     package = _package(function)
-    modules = (module for key, module in sys.modules.copy().items() if key.partition(".")[0] == package)
+    modules = (
+        module for key, module in sys.modules.copy().items() if key.partition(".")[0] == package
+    )
     scopes = (function.__globals__, *(attributes_of(module) for module in modules))
     return next((scope[name] for scope in scopes if issubclass(type(scope.get(name)), type)), None)
 

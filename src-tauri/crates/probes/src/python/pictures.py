@@ -10,9 +10,13 @@ import sys
 
 SCRIPTS = {
     "plotly": ["package_data/plotly.min.js"],
-    "bokeh": [f"server/static/js/bokeh{part}.min.js" for part in ("", "-gl", "-widgets", "-tables")],
+    "bokeh": [
+        f"server/static/js/bokeh{part}.min.js" for part in ("", "-gl", "-widgets", "-tables")
+    ],
 }
-PRINT_VEGA = "import sys, vl_convert; sys.stdout.buffer.write(vl_convert.javascript_bundle().encode())"
+PRINT_VEGA = (
+    "import sys, vl_convert; sys.stdout.buffer.write(vl_convert.javascript_bundle().encode())"
+)
 
 
 def folders() -> list[str]:

@@ -84,7 +84,9 @@ def _is_library(frame: types.FrameType) -> bool:
     if frame.f_globals is namespace():
         return False
     # Compiled and generated code names no file of its own, so its module's has to tell.
-    return is_installed(file) or is_installed(str(frame.f_globals.get("__file__"))) or file[:1] == "<"
+    return (
+        is_installed(file) or is_installed(str(frame.f_globals.get("__file__"))) or file[:1] == "<"
+    )
 
 
 def _describe(place: Place) -> dict[str, Any]:
@@ -110,7 +112,9 @@ def _describe(place: Place) -> dict[str, Any]:
 def _locals(place: Place, debugger: Any) -> dict[str, Any]:
     frame = place.frame
     # Before Python 3.13, reading `f_locals` would undo what the user has assigned at the prompt.
-    kept = vars(debugger).get("curframe_locals") if debugger and debugger.curframe is frame else None
+    kept = (
+        vars(debugger).get("curframe_locals") if debugger and debugger.curframe is frame else None
+    )
     scope = frame.f_locals if kept is None else kept
     if scope is frame.f_globals:
         known = user_variables() if scope is namespace() else scope

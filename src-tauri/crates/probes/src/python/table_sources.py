@@ -74,7 +74,7 @@ def names_are_values(name: str, path: Sequence[str]) -> bool:
 
 
 def _has_values_for_names(frame: Any, frames: list[Any]) -> bool:
-    """Also of a wide frame whose columns are named for a frame's rows, as a transposed one's are."""
+    """Also a wide frame whose columns are named for a frame's rows, as a transposed one's are."""
     columns = frame.columns
     if any(axis is not None for axis in columns.names):
         return True

@@ -14,7 +14,10 @@ pub enum Storage {
     Time,
     /// A value is the position of its text.
     Texts(Vec<String>),
-    Factor { levels: Vec<String>, is_ordered: bool },
+    Factor {
+        levels: Vec<String>,
+        is_ordered: bool,
+    },
 }
 
 pub struct Column {

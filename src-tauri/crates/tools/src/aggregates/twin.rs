@@ -39,7 +39,8 @@ pub fn twin(released: &Summary, language: Language) -> Twin {
     let has_class = |it: &&Profile| {
         it.schema.kind == ColumnKind::Object || it.schema.meaning.value_labels.is_some()
     };
-    let plainer = Vec::from_iter(released.columns.iter().filter(has_class).map(|it| &*it.schema.name));
+    let plainer =
+        Vec::from_iter(released.columns.iter().filter(has_class).map(|it| &*it.schema.name));
     if !plainer.is_empty() {
         notes.push(format!("these are plain text or codes: {}", plainer.join(", ")));
     }
@@ -65,7 +66,8 @@ impl Size {
 
 fn column(profile: &Profile, size: Size, language: Language) -> Column {
     let schema = &profile.schema;
-    let present = size.rows.saturating_sub(size.share(profile.missing.unwrap_or(0), size.real_rows));
+    let present =
+        size.rows.saturating_sub(size.share(profile.missing.unwrap_or(0), size.real_rows));
     let common = profile.commonest.iter().flatten();
     let common = Vec::from_iter(common.map(|it| (&it.value, size.share(it.count, size.counted))));
     let rest = present.saturating_sub(common.iter().map(|(_, count)| count).sum());
@@ -81,14 +83,16 @@ fn column(profile: &Profile, size: Size, language: Language) -> Column {
             let known = common.iter().filter_map(|(it, count)| Some((amount(kind, it)?, *count)));
             let mut values = Vec::from_iter(known.flat_map(|(it, count)| repeat_n(it, count)));
             values.extend(spread(profile, present.saturating_sub(values.len()), others));
-            let is_clock = matches!(kind, ColumnKind::Datetime | ColumnKind::Time | ColumnKind::Interval);
+            let is_clock =
+                matches!(kind, ColumnKind::Datetime | ColumnKind::Time | ColumnKind::Interval);
             let scale = if is_clock { MICROSECONDS } else { 1.0 };
             (storage_of(schema, language), values.into_iter().map(|it| it * scale).collect())
         }
     };
     // Rounded shares can leave a few rows over.
     let values = values.iter().cycle().take(present).copied().map(Some);
-    let mut rows = Vec::from_iter(values.chain(std::iter::repeat(None)).take(size.rows).enumerate());
+    let mut rows =
+        Vec::from_iter(values.chain(std::iter::repeat(None)).take(size.rows).enumerate());
     // Each column in an order of its own, so that no two are related.
     rows.sort_by_cached_key(|(row, _)| {
         let mut hasher = DefaultHasher::new();
@@ -167,7 +171,8 @@ fn spread(profile: &Profile, count: usize, distinct: usize) -> Vec<f64> {
         _ if is_whole => value.round(),
         _ => format!("{value:.5e}").parse().unwrap_or(value),
     };
-    let mut values = Vec::from_iter((0..count).map(|n| rounded(at((n as f64 + 0.5) / count as f64))));
+    let mut values =
+        Vec::from_iter((0..count).map(|n| rounded(at((n as f64 + 0.5) / count as f64))));
     if kind == ColumnKind::Integer && distinct >= count {
         // Ids stay unique.
         (1..count).for_each(|n| values[n] = values[n].max(values[n - 1] + 1.0));
@@ -190,7 +195,11 @@ fn quartiles(profile: &Profile) -> [f64; 3] {
     let middle = centre.unwrap_or(usual);
     let by_sd = profile.stdev.as_ref().and_then(number).map(|sd| 0.6745 * sd);
     let gap = by_sd.unwrap_or(if centre.is_some() { 0.0 } else { usual_gap });
-    [known[0].unwrap_or(middle - gap).min(middle), middle, known[2].unwrap_or(middle + gap).max(middle)]
+    [
+        known[0].unwrap_or(middle - gap).min(middle),
+        middle,
+        known[2].unwrap_or(middle + gap).max(middle),
+    ]
 }
 
 /// A date in days, and any other time in seconds.

@@ -70,7 +70,8 @@ impl Changes<SessionCall> for CopyObjects {
             }
             Ok((transfer::write(session, &self.names, self.target, path, &cancel).await?, None))
         };
-        let (notes, twins) = interrupt_at(call.deadline, call.client_gone.child_token(), write).await?;
+        let (notes, twins) =
+            interrupt_at(call.deadline, call.client_gone.child_token(), write).await?;
 
         let notes = cut_middle(&notes.join("; "), LONGEST_NOTES).into();
         let written = Written { folder: path.to_string_lossy().into(), notes, twins };
