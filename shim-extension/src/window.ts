@@ -16,8 +16,6 @@ import type { ToWindow, WindowReport, WindowResults } from "./protocol.ts";
 import { Refusal } from "./refusal.ts";
 
 const WINDOW_ID_KEY = "windowId";
-const ignore = () => undefined;
-
 type Result<Method> = Method extends keyof WindowResults ? WindowResults[Method] : unknown;
 type Methods = {
   [M in ToWindow as Exclude<M["method"], "app/snapshot">]: (
@@ -117,11 +115,12 @@ export class Window implements Peer, vscode.Disposable {
         await this.sessions.refresh();
         return (await notebook(range.path)).read(this.sessions, range);
       },
-      "notebook/edit": ({ path, edit }) =>
+      "notebook/edit": ({ path, edit }) => {
         // One at a time: Positron edits by index, so another edit could shift the cell.
-        (this.#editing = this.#editing
-          .then(ignore, ignore)
-          .then(async () => editCell(await notebook(path), edit))),
+        const edited = this.#editing.then(async () => editCell(await notebook(path), edit));
+        this.#editing = edited.catch(() => undefined);
+        return edited;
+      },
       "notebook/run": ({ session_id, run, cell }) =>
         jobs.execute(connection, session_id, run, cell),
       "session/display": async ({ session_id }) => (await find(session_id)).rich.newest(),

@@ -77,6 +77,8 @@ impl Writer {
     fn start(&mut self, name: &str, tag: &StartTag<()>) {
         let attribute = |name: &str| Some(text_of(&tag.attributes.get(name.as_bytes())?.value));
         let has_content = !tag.self_closing && !is_in(EMPTY, name);
+        // A paragraph needs no end tag: the next block ends it.
+        self.unseen.take_if(|unseen| unseen.name == "p" && name != "br" && is_in(BLOCKS, name));
         if let Some(unseen) = &mut self.unseen {
             unseen.depth += usize::from(has_content && unseen.name == name);
             return;
