@@ -109,7 +109,7 @@ def test_models_and_labelled_arrays_say_what_they_are(live):
         python="import numpy as np, xarray as xr, statsmodels.formula.api as smf; "
         "a = xr.DataArray(np.zeros((3, 4)), {'lat': [5, 6, 7]}, ['lat', 'lon']); "
         "b = a.to_dataset(name='rain'); "
-        "c = smf.ols('y ~ x', {'y': [1, 3, None, 5], 'x': [1, 2, 3, 4]}).fit()",
+        "c = smf.ols('y ~ x', {'y': [1, 3, np.nan, 5], 'x': [1, 2, 3, 4]}).fit()",
     )
     listed = {it["name"]: it for it in live.call("positron_variables")["variables"]}
     expected = live.pick(

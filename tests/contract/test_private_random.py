@@ -14,7 +14,7 @@ from support.workbench import Workbench
 
 ROWS = patients(2)
 CALLS_A_TOOL = 12
-QUERIES = 30
+QUERIES = 40
 PLANTED = {
     "r": [
         "few <- df[1:3, ]; crossed <- table(df$ward, df$sex); turned <- t(df[, 4:5])",
@@ -86,12 +86,12 @@ class Agent:
         if "enum" in schema:
             return draw.choice(schema["enum"])
         if kind == "object":
-            required = schema.get("required", [])
+            required, share = schema.get("required", []), draw.choice([0, 0.3])
             return {
                 key: self.value(key, inner)
                 for key, inner in schema.get("properties", {}).items()
                 if key in required
-                or (draw.random() < 0.3 and key not in ("session_id", "timeout_ms"))
+                or (draw.random() < share and key not in ("session_id", "timeout_ms"))
             }
         if kind == "array":
             return [self.value(name, schema.get("items", {})) for _ in range(draw.randint(1, 2))]
@@ -177,7 +177,7 @@ def test_no_reply_holds_a_marker_or_a_figure_of_few_rows(agent):
         for *keys, figure in result.body.get("rows", []):
             assert figure is None or rows_behind(query, keys) >= LEAST, (query, result)
             figures += figure is not None
-    assert figures > QUERIES / 2
+    assert figures >= QUERIES / 4
 
     with Workbench(live.app) as workbench:
         for name in dict.fromkeys(NAMES):

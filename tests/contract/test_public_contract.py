@@ -85,6 +85,11 @@ def each_kind_of_result(live):
             yield "notebook_edit", notebook.edit("replace", 1, source="3")
             yield "notebook_edit", notebook.edit("run", 0)
             yield "notebook", notebook.read(count=1)
+    yield "stack", live.call("positron_stack")
+    live.call("positron_variables")
+    with live.user_is_busy():
+        yield "session", live.call("positron_session")
+        yield "refusal", live.call("positron_variables")
     yield "refusal", live.call("positron_variables", name="nope")
     yield (
         "execute",

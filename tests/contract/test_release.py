@@ -52,7 +52,7 @@ def test_a_withheld_error_still_has_its_class_and_line(live, user):
             assert result.is_error and NAME not in result.text
             assert "state_changes" not in result.body
     if live.language == "r":
-        assert "TRUE" in live.type("is.null(getOption('error'))")
+        assert "TRUE" in live.user.type("is.null(getOption('error'))")
 
 
 @pytest.mark.only("kernel", "python")

@@ -51,9 +51,9 @@ def test_the_users_error_is_seen_seven_frames_down_and_outlasts_ours(live):
     assert before["of"] == "error" and "no rows" in before["raised"]["message"]
     frames = [frame for frame in before["frames"] if frame["call"].startswith("f")]
     assert [frame["call"][:2] for frame in frames] == [f"f{n}" for n in range(1, 8)]
-    assert [(frame["file"], frame["line"]) for frame in frames[:6]] == [
-        (file, 3 * n + 2) for n in range(6)
-    ]
+    assert [frame["line"] for frame in frames[:6]] == [3 * n + 2 for n in range(6)]
+    # rlang's tracebacks give only the end of a path.
+    assert all(file.endswith(frame["file"]) for frame in frames[:6])
     if live.language == "python":
         assert [locals_of(frame) for frame in frames] == [{"n": str(n)} for n in range(1, 8)]
     else:
@@ -180,16 +180,14 @@ each <- function(groups) {{
 
 
 @pytest.mark.only("r")
-def test_looking_is_not_stepped_into(live):
-    live.type("h <- function(z) { z }; for (i in 1:2) { browser(); h(1) }")
-    try:
-        for _ in range(3):
-            live.type("s")
-            found = stack(live)
-            assert found["of"] == "debugger" and "positron_codex" not in found.text
-    finally:
-        live.type("Q")
-    assert live.evaluate("i")["result"] == 1
+def test_looking_is_not_stepped_into(fresh_live):
+    live = fresh_live
+    live.type("h <- function(z) { z }; g <- function(i) { browser(); h(1); h(2) }; g(1)")
+    for _ in range(3):
+        live.type("s")
+        found = stack(live)
+        assert found["of"] == "debugger" and "positron_codex" not in found.text
+    assert names_of(found) == ["g", "h"]
 
 
 @contextmanager
@@ -220,7 +218,7 @@ def at_pdb(live, code):
 
 PAUSING = """def scale(values):
     factor = 0
-    breakpoint()
+    __import__("pdb").set_trace()
     return factor
 def outer():
     return scale([1, 2])
@@ -248,5 +246,5 @@ def test_positron_gives_the_place_of_pdb_and_says_what_it_lacks(live):
         found = wait_for(lambda: (it := stack(live))["frames"] and it, "the frame")
 
     [frame] = found["frames"]
-    assert (frame["call"], frame["file"], frame["code"]) == ("scale()", file, "breakpoint()")
+    assert (frame["call"], frame["file"], frame["code"]) == ("scale()", file, PAUSING.splitlines()[2].strip())
     assert "no locals" in found["note"]

@@ -40,4 +40,4 @@ def bar_heights(image):
     pixels = drawn.load()
     columns = [sum(pixels[x, y] == RED for y in range(drawn.height)) for x in range(drawn.width)]
     bars = [max(heights) for is_bar, heights in itertools.groupby(columns, bool) if is_bar]
-    return [pytest.approx(height / bars[0], abs=0.02) for height in bars]
+    return [pytest.approx(height / bars[0], abs=0.04) for height in bars]

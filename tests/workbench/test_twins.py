@@ -2,6 +2,7 @@
 
 import json
 import statistics
+from pathlib import Path
 
 import pytest
 
@@ -36,8 +37,9 @@ def test_a_twin_has_the_tables_columns_types_and_common_values_but_none_of_its_r
         python="print(type(other).__module__, *df, *df.dtypes)",
     )
     as_json = live.pick(
-        r="cat(jsonlite::toJSON(df, na = 'null'))",
-        python="print(df.to_json(orient='records', date_format='iso'))",
+        r="file <- tempfile(); jsonlite::write_json(df, file, na = 'null'); cat(file)",
+        python="file = __import__('tempfile').mktemp(); print(file); "
+        "df.to_json(file, orient='records', date_format='iso')",
     )
     with live.setting("private_data", "false"):
         real_types = live.type(types).strip()
@@ -45,7 +47,7 @@ def test_a_twin_has_the_tables_columns_types_and_common_values_but_none_of_its_r
     reply = workbench.send(from_positron=["df", "other"], **{live.language: types})
     assert "SYNTHETIC" in reply.text and real_types in reply.text
 
-    text = workbench.send(**{live.language: as_json}).text
+    text = Path(workbench.send(**{live.language: as_json}).text.strip()).read_text()
     assert not MARKER.search(text)
     twin = json.loads(text)
 

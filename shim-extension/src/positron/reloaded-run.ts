@@ -51,6 +51,8 @@ export class ReloadedRun extends Job {
 
   async #followIn(session: Session): Promise<RunOutcome> {
     this.#session = session;
+    // That question of ours would look like the run going on.
+    await session.askingForDirectory;
     const { stopped } = await this.#watchForStop(session);
     const pane = await PaneWatch.begin(this.#positron, session);
     try {
@@ -90,7 +92,7 @@ export class ReloadedRun extends Job {
 
   /** Some sessions tell their state only as it changes. Positron refuses this if one is busy. */
   #answers(session: Session): Promise<boolean> {
-    return new SilentEvaluation(this.#positron).run(Promise.resolve(session), "''").then(
+    return new SilentEvaluation(this.#positron).run(session, "''").then(
       () => true,
       (error) => !(error instanceof Refusal && error.code === "RUNTIME_NOT_IDLE"),
     );

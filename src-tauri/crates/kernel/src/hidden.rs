@@ -191,7 +191,7 @@ fn turn_pages(is_on: &str) -> String {
 
 /// The function is made in the base environment, where the user's own `paste` or `c` is not seen.
 pub(crate) fn r_call(function: &str, arguments: &str) -> String {
-    format!("base::evalq({function}, base::baseenv())({arguments})")
+    session::past_r_debugger(&format!("({function})({arguments})"))
 }
 
 /// An expression that calls a function of `module` and leaves no name behind.

@@ -5,10 +5,10 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use session::{Error, ErrorCode, Evaluation, Language, Result, Session, did_you_mean};
+use session::{Error, ErrorCode, Evaluation, Language, Result, Session, did_you_mean, past_r_debugger};
 use tokio_util::sync::CancellationToken;
 
-use crate::program::{Program, ascii_json, call_store, create_store, past_r_debugger};
+use crate::program::{Program, ascii_json, call_store, create_store};
 
 /// How long interrupted code has to stop before we answer without it.
 const INTERRUPT_GRACE: Duration = Duration::from_secs(5);

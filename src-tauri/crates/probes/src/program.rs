@@ -125,12 +125,6 @@ pub(crate) fn create_store(language: Language, id: &str, request: &str) -> Strin
     }
 }
 
-/// After the user's `s`, R's debugger stops in the next function that is called from the global
-/// environment, and in Positron nobody could answer it there. This leaves it by primitives alone.
-pub(crate) fn past_r_debugger(code: &str) -> String {
-    format!("base::.Internal(eval(base::quote({code}), base::baseenv(), NULL))")
-}
-
 fn in_base_r(code: &str) -> String {
     format!("base::eval(base::quote({{{code}}}), base::new.env(parent = base::baseenv()))")
 }

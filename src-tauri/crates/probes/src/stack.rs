@@ -12,7 +12,7 @@ const STACK: Program = Program::new(
     "stack",
     include_str!("r/stack.R"),
     include_str!("python/stack.py"),
-    &[&crate::BINDINGS, &crate::inspect::PREVIEWS, &VARIABLES, &LAST_ERROR],
+    &[&crate::BINDINGS, &crate::VALUES, &crate::inspect::PREVIEWS, &VARIABLES, &LAST_ERROR],
 );
 
 #[derive(Debug, Clone, Default, Serialize)]

@@ -197,3 +197,9 @@ pub enum IdePart {
     DataExplorer,
     Commands,
 }
+
+/// R code that runs `code` in the base environment, and gets there by primitives alone. After the
+/// user's `s`, R's debugger would stop in any function that is called from their frame.
+pub fn past_r_debugger(code: &str) -> String {
+    format!(r#"base::.Internal(do.call("invisible", base::list(base::quote({code})), base::baseenv()))"#)
+}

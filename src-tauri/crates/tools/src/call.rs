@@ -113,7 +113,12 @@ impl SessionCall {
     /// The call's Positron window, which need not have a session.
     pub(crate) async fn ide(&self, may_change: bool) -> Result<Arc<dyn Ide>> {
         let (session_id, agent_folders) = (self.session_id(), &self.agent_folders);
-        self.live.router.pick_ide(Route { session_id, agent_folders, may_change }).await
+        let ide = self.live.router.pick_ide(Route { session_id, agent_folders, may_change }).await;
+        if ide.as_ref().is_err_and(|error| error.code == ErrorCode::Unsupported) {
+            // The refusal names the kernel that has no window.
+            let _ = self.session().await;
+        }
+        ide
     }
 
     /// The one that the agent named.

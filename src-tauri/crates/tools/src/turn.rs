@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use session::{Error, ErrorCode, Result, Router, Session, SessionInfo};
+use session::{Error, ErrorCode, Result, Router, Session, SessionInfo, Source};
 use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -14,6 +14,8 @@ use crate::busy::is_busy;
 use crate::run::{INTERRUPT_GRACE, Runs};
 
 pub const IDLE_WAIT: Duration = Duration::from_millis(750);
+/// A plot takes a pane longer to draw, and that is no reason to turn an agent away.
+const PANE_WAIT: Duration = Duration::from_secs(5);
 const WHILE_BUSY: &str =
     "positron_session shows what is running, and with `wait_ms` waits for its end.";
 const AT_PROMPT: &str =
@@ -61,7 +63,10 @@ impl Turns {
         let Ok(held) = timeout_at(deadline, lock.lock_owned()).await else {
             return Err(self.not_idle(&session.info(), "is busy with another call", WHILE_BUSY));
         };
-        let info = session.wait_until_idle(deadline.duration_since(Instant::now())).await?;
+        let mut info = session.wait_until_idle(deadline.duration_since(Instant::now())).await?;
+        if info.source == Source::Positron && is_busy(&info) && serves_a_pane(session).await {
+            info = session.wait_until_idle(PANE_WAIT).await?;
+        }
         let state = info.runtime.state;
         if state.has_ended() {
             return Err(Error::new(
@@ -119,4 +124,9 @@ pub async fn interrupt_at<T, F: Future<Output = Result<T>>>(
         )),
         Ok(result) => result,
     }
+}
+
+/// Busy, but with nothing that the console shows.
+async fn serves_a_pane(session: &dyn Session) -> bool {
+    session.running().await.is_ok_and(|it| it.when.is_none() && !it.is_withheld)
 }

@@ -7,7 +7,7 @@ import inspect
 import re
 import sys
 import types
-from typing import Any
+from typing import Any, get_origin
 
 from .bindings import attributes_of, is_users
 
@@ -55,7 +55,8 @@ def unwrapped(member: Any) -> Any:
         return member.__func__
     # pandas and xarray reach `.str`, `.dt` and `.plot` through these.
     if type(member).__name__.endswith("Accessor") and hasattr(type(member), "__get__"):
-        return attributes_of(member).get("_accessor", member)
+        accessor = attributes_of(member).get("_accessor", member)
+        return get_origin(accessor) or accessor
     return member
 
 

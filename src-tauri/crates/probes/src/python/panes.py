@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import functools
 import importlib
@@ -34,7 +35,8 @@ def leave_panes_alone(stand_ins: StandIns) -> None:
     # Positron's own `help` opens its Help pane, and prints nothing.
     hidden = getattr(shell(), "user_ns_hidden", {})
     if "help" in hidden and variables.get("help") is hidden["help"]:
-        stand_ins.callback(variables.setdefault, "help", variables.pop("help"))
+        variables["help"] = builtins.help
+        stand_ins.callback(_put_back_help, variables, hidden["help"])
     hiders: dict[str, Callable[[Any], None]] = {
         "matplotlib.pyplot": functools.partial(_hide_figures, stand_ins),
         "webbrowser": lambda module: stand_ins.divert(module, "open", _decline_page),
@@ -43,6 +45,11 @@ def leave_panes_alone(stand_ins: StandIns) -> None:
         hiders.pop(name)(sys.modules[name])
     if hiders:
         stand_ins.enter_context(_AfterImport(hiders))
+
+
+def _put_back_help(variables: dict[str, Any], positrons: Any) -> None:
+    if variables.get("help") is builtins.help:
+        variables["help"] = positrons
 
 
 def _decline_page(*arguments: object, **keywords: object) -> bool:

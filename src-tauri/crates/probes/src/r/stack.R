@@ -9,12 +9,12 @@ stack <- function(at_prompt, numbers, name, limit) {
   calls <- as.list(sys.calls())
   scopes <- as.list(sys.frames())
   ours <- Position(function(call) ".AutoloadEnv" %in% all.names(call), calls)
-  # Where nothing stands between the prompt and our `eval`, its place is the debugger's.
-  is_direct <- ours > 1L && identical(scopes[[ours - 1L]], baseenv())
-  count <- ours - 1L - is_direct
-  frames <- lapply(seq_len(count), function(number) {
+  frames <- lapply(seq_len(ours - 1L), function(number) {
     scope <- scopes[[number]]
-    frame <- describe_call(number, calls[[number]], if (number < count || is_direct) calls[[number + 1L]])
+    next_call <- calls[[number + 1L]]
+    # Our own call has the debugger's place, unless the kernel gave it one of its own.
+    is_placed <- number < ours - 1L || identical(file_of(next_call), file_of(sys.function(number)))
+    frame <- describe_call(number, calls[[number]], if (is_placed) next_call)
     frame$is_library <- is_in_package(sys.function(number))
     if (number %in% unlist(numbers)) frame$locals <- locals_page(scope, number, name, limit)
     frame
@@ -26,6 +26,8 @@ error_frames <- function() {
   calls <- rev(as.list(get0(".Traceback", baseenv())))
   lapply(seq_along(calls), function(at) describe_call(at, calls[[at]], calls[at + 1L][[1L]]))
 }
+
+file_of <- function(x) attr(attr(x, "srcref", exact = TRUE), "srcfile")
 
 is_in_package <- function(called) is.primitive(called) || isNamespace(topenv(environment(called)))
 

@@ -124,6 +124,10 @@ impl Trial<'_> {
         let answer = self.call("help", json!({"topic": self.code.help_topic})).await;
         self.expect("help", "Help comes as text.", &answer, answer.body["text"].is_string());
 
+        let answer = self.call("stack", json!({})).await;
+        let holds = answer.body["frames"].is_array();
+        self.expect("stack", "Your last error can be looked at.", &answer, holds);
+
         let mut parts = vec!["environment", "packages"];
         if self.session.source == Source::Positron {
             parts.extend(["editor", "notebook", "data_explorer", "commands"]);
@@ -176,6 +180,9 @@ impl Trial<'_> {
         let run_id = &started.body["run_id"];
         let holds = started.body["status"] == "running";
         self.expect("long_run", "A run outlives its timeout.", &started, holds);
+        let answer = self.call("session", json!({})).await;
+        let holds = answer.body["running"]["code"] == self.code.endless;
+        self.expect("running", "A busy session says what it runs.", &answer, holds);
         // With no id, the interrupt would go to an agent's run.
         if !run_id.is_string() {
             return;
