@@ -66,6 +66,11 @@ impl Approvals {
         }
     }
 
+    /// Asks in any access mode, for what the user began themselves.
+    pub async fn confirm(&self, action: &Action, cancel: &CancellationToken) -> Result<()> {
+        self.ask_until(action, cancel, std::future::pending()).await
+    }
+
     pub fn answer(&self, id: &str, decision: Decision) -> Result<&'static str> {
         let too_late = || {
             Error::invalid_argument(format!(
@@ -122,13 +127,22 @@ impl Approvals {
     }
 
     async fn ask(&self, action: &Action, cancel: &CancellationToken) -> Result<()> {
+        self.ask_until(action, cancel, self.superseded(action)).await
+    }
+
+    async fn ask_until(
+        &self,
+        action: &Action,
+        cancel: &CancellationToken,
+        superseded: impl Future<Output = Result<()>>,
+    ) -> Result<()> {
         let (sender, answer) = oneshot::channel();
         let _listed = RemoveOnDrop { approvals: self, id: self.enqueue(action, sender)? };
         tokio::select! {
             biased;
             Ok(answer) = answer => answer?,
             () = cancel.cancelled() => {}
-            answer = self.superseded(action) => answer?,
+            answer = superseded => answer?,
             () = tokio::time::sleep(self.timeouts.answer) => {
                 return Err(denied("The user did not answer this request within two minutes"));
             }

@@ -5,6 +5,7 @@ mod activity;
 mod approvals;
 mod clipboard;
 mod commands;
+mod for_user;
 mod gate;
 mod headless;
 mod http;
