@@ -42,6 +42,7 @@ pub fn layout(snapshot: &Snapshot, starts_at_login: bool) -> Vec<Entry> {
         ],
         attention(snapshot),
         sessions(snapshot),
+        Vec::from_iter(snapshots(snapshot)),
         vec![
             item("Undo Last Agent Change", Command::Undo { run_id: None, session_id: None })
                 .when(snapshot.can_undo),
@@ -108,6 +109,27 @@ fn sessions(Snapshot { windows, kernels, .. }: &Snapshot) -> Vec<Entry> {
         rows.push(submenu("Close Session", kernels.iter().map(close_item).collect()));
     }
     rows
+}
+
+/// Offers each session its own project's newest snapshot. The window has the rest.
+fn snapshots(snapshot: &Snapshot) -> Option<Entry> {
+    let live = snapshot.sessions().filter(|session| !session.runtime.state.has_ended());
+    let mut entries = Vec::new();
+    for session in live.take(MAX_SESSION_ROWS) {
+        let session_id = session.id().to_owned();
+        let name = format!("{} ({session_id})", name_of(session));
+        let save = Command::SaveSnapshot { session_id: session_id.clone() };
+        entries.push(item(&format!("Save {name}"), save));
+        if let Some(newest) = snapshot.snapshots.iter().find(|it| it.belongs_to(session)) {
+            let snapshot_id = newest.snapshot_id.clone();
+            let label = format!("Restore {} into {name}", shorten(&snapshot_id));
+            entries.push(item(&label, Command::RestoreSnapshot { snapshot_id, session_id }));
+        }
+    }
+    if !snapshot.snapshots.is_empty() {
+        entries.push(item("All Snapshots…", Command::OpenWindow { view: View::Sessions }));
+    }
+    (!entries.is_empty()).then(|| submenu("Snapshots", entries))
 }
 
 fn positron_window(window: &WindowSummary) -> Vec<Entry> {

@@ -36,7 +36,7 @@ def calls_that_change(app):
     """One for each tool in the listing that needs leave, made of its required arguments."""
     app.configure("access", "full")
     run_id = app.call("positron_execute", code="kept = 1")["run_id"]
-    examples = {"code": HAS_RUN, "run_id": run_id}
+    examples = {"code": HAS_RUN, "run_id": run_id, "action": "save"}
     # A kernel has no IDE commands. tests/shim/test_commands.py holds them to the access mode.
     # So does tests/shim/test_notebook.py for a notebook's cells.
     left_out = ["positron_interrupt", "positron_command", "positron_notebook_edit"]

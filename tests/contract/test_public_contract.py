@@ -68,6 +68,9 @@ def each_kind_of_result(live):
     yield "help", live.call("positron_help", topic="abs")
     yield "interrupt", live.call("positron_interrupt", run_id=run_id)
     yield "undo", live.call("positron_undo", run_id=run_id)
+    yield "snapshot", live.call("positron_snapshot", action="save", names=["df"])
+    yield "snapshot", live.call("positron_snapshot", action="list")
+    yield "snapshot", live.call("positron_snapshot", action="restore")
     yield "command", live.call("positron_command", id="positron.help.lookupHelpTopic", args=["abs"])
     yield "table_summary", live.call("positron_table_summary", names=["df"], brief=True)
     filtered = live.execute(

@@ -138,6 +138,25 @@ def test_a_session_is_closed_only_at_the_second_press(page, tray):
     wait_for(lambda: [it["language"] for it in tray.status()["sessions"]] == ["python"])
 
 
+def test_a_snapshot_is_saved_restored_and_deleted_from_the_window_and_the_menu(page, tray):
+    def comes_back(restore):
+        tray.call("positron_execute", code="del precious")
+        restore()
+        wait_for(lambda: not tray.call("positron_variables", name="precious").is_error, "it")
+
+    tray.call("positron_execute", code="precious = 42")
+    page.press("Sessions")
+    page.press("Save Snapshot")
+    page.press("Restore…")
+    comes_back(lambda: page.click('//button[starts-with(., "Into Python")]'))
+    comes_back(lambda: tray.click("Snapshots > Restore * into Python*"))
+    page.press("Delete…")
+    page.press("Delete for Good")
+    wait_for(lambda: "Delete" not in page.text("main"), "the snapshot to go")
+    tray.click("Snapshots > Save Python*")
+    page.shows("Restore…")
+
+
 def test_typed_text_and_focus_survive_updates(page, tray):
     page.press("Settings")
     page.fill(field("Time limit"), "45")

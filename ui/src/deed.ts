@@ -18,10 +18,17 @@ const WORDS: Record<string, [alone: string, leading?: string] | undefined> = {
   undo: ["Undid a run"],
   command: ["Ran a Positron command", "Ran the Positron command"],
   copy_objects: ["Copied to the workbench", "Copied to the workbench:"],
+  allow_install: ["Asked to install packages in the workbench"],
   view: ["Looked at the Viewer", "Looked at"],
   stack: ["Looked at the call stack", "Looked in the call stack at"],
   notebook: ["Read the notebook", "Read"],
   notebook_edit: ["Edited the notebook", "Edited"],
+};
+const SNAPSHOT_WORDS: typeof WORDS = {
+  save: ["Saved a snapshot", "Saved a snapshot of"],
+  list: ["Listed the snapshots"],
+  restore: ["Restored a snapshot", "Restored from a snapshot:"],
+  delete: ["Deleted a snapshot"],
 };
 /** The arguments that say what a call is about. */
 const TOPICS = ["name", "names", "path", "file", "pattern", "search", "topic", "id", "task_id"];
@@ -37,7 +44,9 @@ export function deed(entry: ActivityEntry): Deed {
   const tool = entry.tool.replace(/^positron_/, "");
   const topic = TOPICS.flatMap((name) => entry.detail.arguments[name] || []).join(" › ");
   const runsCode = tool === "execute" || tool === "evaluate";
-  const [alone, leading = alone] = WORDS[tool] ?? [runsCode ? "Ran code" : sentenceCase(tool)];
+  const words =
+    tool === "snapshot" ? SNAPSHOT_WORDS[entry.detail.arguments.action ?? ""] : WORDS[tool];
+  const [alone, leading = alone] = words ?? [runsCode ? "Ran code" : sentenceCase(tool)];
   return topic ? { words: leading, topic } : { words: alone };
 }
 

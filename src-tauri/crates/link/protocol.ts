@@ -14,7 +14,7 @@ export type Action = { client: string, tool: string,
 /**
  * Exactly the code that will run, or a sentence on what the tool will do.
  */
-code: string, } & ({ "session": SessionInfo } | { "worktree": string } | { "desktop": Record<symbol, never> } | { "window": { window_id: string, name: string, } });
+code: string, } & ({ "session": SessionInfo } | { "worktree": string } | { "desktop": Record<symbol, never> } | { "snapshots": Record<symbol, never> } | { "workbench": Record<symbol, never> } | { "window": { window_id: string, name: string, } });
 
 export type ActivityDetail = { code: string | null, 
 /**
@@ -115,7 +115,7 @@ export type Checklist = { extension_connected: boolean, agent_has_called: boolea
 
 export type CodeError = { name: string, message: string, traceback: Array<string>, };
 
-export type Command = { "command": "start" } | { "command": "stop" } | { "command": "restart" } | { "command": "quit" } | { "command": "hand_over" } | { "command": "copy_endpoint" } | { "command": "copy_setup", agent: Agent, } | { "command": "copy_next_setup" } | { "command": "restart_and_copy_setup" } | { "command": "copy_workbench_setup", agent: Agent, } | { "command": "copy_skill_install", agent: Agent, } | { "command": "use_free_port" } | { "command": "open_window", view: View, } | { "command": "start_kernel", language: Language, } | { "command": "attach_kernel", connection_file: string, } | { "command": "find_kernels" } | { "command": "close_kernel", session_id: string, } | { "command": "set_setting", key: string, value: string, } | { "command": "refresh" } | { "command": "rotate_token" } | { "command": "answer", id: string, decision: Decision, } | { "command": "interrupt", run_id: string, } | { "command": "undo", run_id: string | null, session_id?: string, } | { "command": "forget", run_id: string, } | { "command": "dismiss_notice", id: number, };
+export type Command = { "command": "start" } | { "command": "stop" } | { "command": "restart" } | { "command": "quit" } | { "command": "hand_over" } | { "command": "copy_endpoint" } | { "command": "copy_setup", agent: Agent, } | { "command": "copy_next_setup" } | { "command": "restart_and_copy_setup" } | { "command": "copy_workbench_setup", agent: Agent, } | { "command": "copy_skill_install", agent: Agent, } | { "command": "use_free_port" } | { "command": "open_window", view: View, } | { "command": "start_kernel", language: Language, } | { "command": "attach_kernel", connection_file: string, } | { "command": "find_kernels" } | { "command": "close_kernel", session_id: string, } | { "command": "set_setting", key: string, value: string, } | { "command": "refresh" } | { "command": "rotate_token" } | { "command": "answer", id: string, decision: Decision, } | { "command": "interrupt", run_id: string, } | { "command": "undo", run_id: string | null, session_id?: string, } | { "command": "forget", run_id: string, } | { "command": "save_snapshot", session_id: string, } | { "command": "restore_snapshot", snapshot_id: string, session_id: string, } | { "command": "delete_snapshot", snapshot_id: string, } | { "command": "dismiss_notice", id: number, };
 
 export type Decision = "allow" | "allow_for15_minutes" | "deny";
 
@@ -327,6 +327,12 @@ runs_in_cells?: boolean, state: SessionState,
  */
 at_debugger_prompt: boolean, };
 
+export type SavedSnapshot = { snapshot_id: string, 
+/**
+ * Milliseconds since the epoch.
+ */
+when: number, language: string, session_name: string, workspace: string | null, variables: number, bytes: number, };
+
 export type SessionInfo = { source: Source, 
 /**
  * The window's first folder, or the folder that a kernel was started in.
@@ -359,7 +365,7 @@ at_debugger_prompt: boolean, };
 
 export type SessionState = "uninitialized" | "initializing" | "starting" | "ready" | "idle" | "busy" | "restarting" | "exiting" | "exited" | "offline" | "interrupting" | "unknown";
 
-export type Settings = { port: number, auto_start: boolean, execution_timeout_ms: number, on_timeout: OnTimeout, evaluate_returns: Returns, max_output_characters: number, access: Access, require_same_user: boolean, require_token: boolean, mask_secrets: boolean, private_data: boolean, private_min_group: number, checkpoint_memory_mb: number, client_entry: string, };
+export type Settings = { port: number, auto_start: boolean, execution_timeout_ms: number, on_timeout: OnTimeout, evaluate_returns: Returns, max_output_characters: number, access: Access, require_same_user: boolean, require_token: boolean, mask_secrets: boolean, private_data: boolean, private_min_group: number, checkpoint_memory_mb: number, snapshot_disk_mb: number, client_entry: string, };
 
 export type Shapes = { 
 /**
@@ -391,7 +397,11 @@ listen_error: string | null, windows: Array<WindowSummary>, kernels: Array<Kerne
 /**
  * What could be attached, as of the last look.
  */
-jupyter_kernels: Array<JupyterKernel>, pending: Array<PendingApproval>, 
+jupyter_kernels: Array<JupyterKernel>, 
+/**
+ * The variables that are saved on disk, newest first.
+ */
+snapshots: Array<SavedSnapshot>, pending: Array<PendingApproval>, 
 /**
  * Apart from `pending`, all of which the first extension shows as code to allow.
  */

@@ -11,6 +11,7 @@ import type {
   WindowSummary,
 } from "../protocol.ts";
 import { useRequests } from "../requests.ts";
+import { SaveButton, Snapshots } from "./snapshots.tsx";
 
 const STATE_TONES: Partial<Record<SessionInfo["state"], Tone>> = {
   ready: "good",
@@ -34,12 +35,14 @@ export function Sessions({ snapshot, visit }: ViewProps) {
   const isFree = ({ connection_file }: JupyterKernel) =>
     !kernels.some((it) => it.connection_file === connection_file);
   const own = kernels.map((kernel) => <Kernel key={kernel.session.session_id} {...kernel} />);
+  const live = [...windows.flatMap((it) => it.sessions), ...kernels.map((it) => it.session)];
   return (
     <>
       <Heading title="Sessions">{startButtons}</Heading>
       {windows.map(positronWindow)}
       {own.length > 0 && <Group title="Outside Positron">{own}</Group>}
       {windows.length + own.length === 0 && <Empty title="No sessions yet" hint={HOW_TO_START} />}
+      <Snapshots saved={snapshot.snapshots} live={live} />
       <Group title="Jupyter kernels">
         {jupyter_kernels.filter(isFree).map(jupyterRow)}
         <div class="row">
@@ -114,7 +117,10 @@ function sessionRow(session: SessionInfo, actions?: ComponentChild) {
       ) : (
         <Badge tone={STATE_TONES[state] ?? "plain"}>{sentenceCase(state)}</Badge>
       )}
-      {actions && <Buttons>{actions}</Buttons>}
+      <Buttons>
+        <SaveButton session={session} />
+        {actions}
+      </Buttons>
     </div>
   );
 }

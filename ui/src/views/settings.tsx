@@ -52,6 +52,7 @@ const FIELDS: Record<Key, Field> = {
   },
   max_output_characters: { label: "Longest result", unit: "characters" },
   checkpoint_memory_mb: { label: "Memory for undo", hint: "0 turns undo off.", unit: "MB" },
+  snapshot_disk_mb: { label: "Disk for snapshots", hint: "For all of them together.", unit: "MB" },
 };
 
 export function Settings({ snapshot: { settings, settings_problems }, visit }: ViewProps) {
@@ -76,7 +77,7 @@ export function Settings({ snapshot: { settings, settings_problems }, visit }: V
       <Group title="Server">{fields("port", "auto_start", "client_entry")}</Group>
       <Group title="Running code">
         {fields("execution_timeout_ms", "on_timeout", "evaluate_returns")}
-        {fields("max_output_characters", "checkpoint_memory_mb")}
+        {fields("max_output_characters", "checkpoint_memory_mb", "snapshot_disk_mb")}
       </Group>
     </>
   );

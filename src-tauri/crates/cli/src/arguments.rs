@@ -45,6 +45,7 @@ const SETTINGS: &str = "Settings, with their defaults:
   private_data = false            Agents get no rows, and only the output that you release
   private_min_group = 10          With private data, the fewest rows that a figure may describe
   checkpoint_memory_mb = 1024     0 turns undo off
+  snapshot_disk_mb = 10240        For all snapshots together; 0 allows none
   client_entry = positron         Our name in the agent's configuration
 
 Example:
@@ -90,6 +91,9 @@ pub enum Subcommand {
     /// Call one tool and print its result; exit 1 on a tool error
     #[command(after_help = CALL_EXAMPLES)]
     Call(CallArguments),
+    /// Save a session's variables to disk, or bring them back; exit 1 on a tool error
+    #[command(subcommand)]
+    Snapshot(Snapshot),
     /// Speak MCP on standard input and output, for an agent that starts us
     Stdio {
         /// Which tools to serve [default: session]
@@ -185,6 +189,36 @@ pub struct Setup {
     /// With --apply, do not ask
     #[arg(long, short, requires = "apply")]
     pub yes: bool,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Snapshot {
+    /// Save the variables, and print the new snapshot's id
+    Save(Variables),
+    /// Print the snapshots, newest first
+    List,
+    /// Put the saved variables into the session; this can be undone
+    Restore {
+        /// As `list` shows it [default: this project's newest]
+        snapshot_id: Option<String>,
+        #[command(flatten)]
+        variables: Variables,
+    },
+    /// Remove a snapshot for good
+    Delete {
+        /// As `list` shows it
+        snapshot_id: String,
+    },
+}
+
+#[derive(Args, Default)]
+pub struct Variables {
+    /// Only this variable; may be repeated
+    #[arg(long = "name", value_name = "NAME")]
+    pub names: Vec<String>,
+    /// As `status` shows it [default: the one that an agent in this folder would get]
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
 }
 
 #[derive(clap::Subcommand)]

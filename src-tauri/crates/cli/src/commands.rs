@@ -9,6 +9,7 @@ pub mod control;
 pub mod doctor;
 mod release;
 pub mod serve;
+pub mod snapshot;
 pub mod status;
 
 use link::Client;

@@ -74,6 +74,11 @@ impl Core {
                 self.live.undo_run(run_id.as_deref(), session_id.as_deref()).await?
             }
             Command::Forget { run_id } => self.live.forget_run(&run_id).await?,
+            Command::SaveSnapshot { session_id } => self.save_snapshot(session_id).await?,
+            Command::RestoreSnapshot { snapshot_id, session_id } => {
+                self.restore_snapshot(snapshot_id, session_id).await?
+            }
+            Command::DeleteSnapshot { snapshot_id } => self.delete_snapshot(snapshot_id).await?,
             Command::DismissNotice { id } => {
                 self.state.update(|snapshot| snapshot.notices.retain(|notice| notice.id != id));
                 String::new()

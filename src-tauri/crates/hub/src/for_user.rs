@@ -54,7 +54,11 @@ struct Pressed(Arc<Supervision>);
 #[async_trait]
 impl Supervisor for Pressed {
     async fn permit(&self, action: Action, cancel: &CancellationToken) -> Result<()> {
-        if action.must_ask { self.0.approvals.confirm(&action, cancel).await } else { Ok(()) }
+        if !action.must_ask {
+            return Ok(());
+        }
+        // The question reads "… asks to run this".
+        self.0.approvals.confirm(&Action { client: "The app".to_owned(), ..action }, cancel).await
     }
 
     async fn review(&self, review: Review, cancel: &CancellationToken) -> Verdict {

@@ -16,6 +16,7 @@ mod releases;
 mod router;
 mod serving;
 mod settings;
+mod snapshots;
 mod sockets;
 mod state;
 mod supervision;

@@ -9,7 +9,7 @@ use os::Home;
 use session::{Error, Language, NoticeKind, Result, SessionInfo, Settings};
 use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
-use tools::LiveSessions;
+use tools::{LiveSessions, Snapshots};
 
 use crate::activity::ActivityLog;
 use crate::approvals::{Approvals, Timeouts};
@@ -83,7 +83,8 @@ impl Core {
             activity: ActivityLog::load(home, state.clone()),
         });
         let (settings, in_force) = watch::channel(Settings::default());
-        let live = LiveSessions::new(router, output_folder(home));
+        let snapshots = Snapshots::new(home.folder().join("snapshots"));
+        let live = LiveSessions::new(router, output_folder(home), snapshots);
         let toolsets = toolsets::register(live.clone(), supervision.clone(), in_force);
         let gate = Gate::closed(toolsets, state.clone(), milestones.clone(), ready);
         let gate = Arc::new(gate);
@@ -132,6 +133,7 @@ impl Core {
         let serve = tokio::spawn(serve);
         tokio::select! {
             () = self.follow_sessions() => {}
+            () = self.follow_snapshots() => {}
             () = signalled => {}
             () = self.ending.cancelled() => {}
         }

@@ -9,6 +9,7 @@ mod evaluate;
 mod inspect;
 pub mod pictures;
 mod program;
+pub mod saved;
 pub mod stack;
 pub mod tables;
 pub mod transfer;

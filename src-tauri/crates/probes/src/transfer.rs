@@ -21,7 +21,7 @@ const COLUMN_FILE: Program = Program::new(
     &[&VALUES, &TABLE, &TABLES],
 );
 
-const TRANSFER: Program = Program::new(
+pub(crate) const TRANSFER: Program = Program::new(
     "transfer",
     include_str!("r/transfer.R"),
     include_str!("python/transfer.py"),

@@ -47,6 +47,8 @@ pub enum Subject {
     /// By its path.
     Worktree(String),
     Desktop {},
+    /// The variables that are saved on disk.
+    Snapshots {},
     /// A Positron window that has no session.
     Window {
         window_id: String,
@@ -60,6 +62,7 @@ impl Subject {
             Self::Session(session) => &session.runtime.session_name,
             Self::Worktree(path) => path,
             Self::Desktop {} => "the desktop",
+            Self::Snapshots {} => "your snapshots",
             Self::Window { name, .. } => name,
         }
     }

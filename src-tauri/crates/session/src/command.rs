@@ -75,6 +75,17 @@ pub enum Command {
     Forget {
         run_id: String,
     },
+    /// Saves all of the session's variables to disk.
+    SaveSnapshot {
+        session_id: String,
+    },
+    RestoreSnapshot {
+        snapshot_id: String,
+        session_id: String,
+    },
+    DeleteSnapshot {
+        snapshot_id: String,
+    },
     DismissNotice {
         id: u64,
     },

@@ -25,6 +25,7 @@ pub struct Settings {
     pub private_data: bool,
     pub private_min_group: u64,
     pub checkpoint_memory_mb: u64,
+    pub snapshot_disk_mb: u64,
     pub client_entry: String,
 }
 
@@ -54,6 +55,7 @@ impl Default for Settings {
             private_data: false,
             private_min_group: 10,
             checkpoint_memory_mb: 1024,
+            snapshot_disk_mb: 10_240,
             client_entry: "positron".to_owned(),
         }
     }

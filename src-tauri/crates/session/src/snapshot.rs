@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Action, Notice, PendingRelease, SessionInfo, Settings, View};
+use crate::{Action, Notice, PendingRelease, SavedSnapshot, SessionInfo, Settings, View};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct Snapshot {
@@ -26,6 +26,9 @@ pub struct Snapshot {
     /// What could be attached, as of the last look.
     #[serde(default)]
     pub jupyter_kernels: Vec<JupyterKernel>,
+    /// The variables that are saved on disk, newest first.
+    #[serde(default)]
+    pub snapshots: Vec<SavedSnapshot>,
     pub pending: Vec<PendingApproval>,
     /// Apart from `pending`, all of which the first extension shows as code to allow.
     #[serde(default)]

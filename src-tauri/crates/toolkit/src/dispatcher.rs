@@ -116,7 +116,16 @@ impl<C: Context> Inner<C> {
         let (supervisor, listing) = (&*self.supervisor, &*self.listing);
         let access = AccessCheck { supervisor, listing, call, tool: handler.name };
         let answer = (handler.run)(&context, &arguments, access).await;
-        answer.inspect_err(|error| drop(call.beside_error.set(context.beside(error))))
+        // A run tells of a crash in a result of its own.
+        let ended = Error::new(ErrorCode::SessionEnded, "");
+        let error = match &answer {
+            Ok(it) => (it.outcome == Some(Outcome::Failed(ended.code))).then_some(&ended),
+            Err(error) => Some(error),
+        };
+        if let Some(error) = error {
+            let _ = call.beside_error.set(context.beside(error));
+        }
+        answer
     }
 
     /// Every result and refusal of a tool leaves through here.
@@ -143,12 +152,12 @@ fn present(call: &Call, answer: Result<Answer<Value>>) -> ToolResult {
     let Answer { mut body, images, outcome, asked_for, named_values } =
         answer.unwrap_or_else(|Error { code, message }| {
             let refusal = |allowance| Error::new(code, cut_middle(&message, allowance)).refusal();
-            let mut body = budget::fit(call.budget(), refusal);
-            for (name, field) in call.beside_error.get().into_iter().flatten() {
-                body[name] = field.clone();
-            }
+            let body = budget::fit(call.budget(), refusal);
             Answer { outcome: Some(Outcome::Failed(code)), ..body.into() }
         });
+    for (name, field) in call.beside_error.get().into_iter().flatten() {
+        body[name] = field.clone();
+    }
     if call.settings.mask_secrets {
         let masked = |mask| secrets::masked(&body, asked_for, &named_values, mask);
         // The tool has filled its budget, and a further cut would spoil its paging.

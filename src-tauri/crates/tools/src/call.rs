@@ -20,6 +20,7 @@ use crate::busy::Listings;
 use crate::cells::Edits;
 use crate::command::Commands;
 use crate::run::{Ending, Limit, Mode, Run, Runs};
+use crate::snapshots::Snapshots;
 use crate::turn::{Turn, Turns, interrupt_at};
 
 /// What all calls share.
@@ -31,17 +32,19 @@ pub struct LiveSessions {
     pub(crate) edits: Arc<Edits>,
     pub(crate) commands: Arc<Commands>,
     pub(crate) listings: Arc<Listings>,
+    pub snapshots: Snapshots,
 }
 
 impl LiveSessions {
     /// Long output goes to files in `output_folder`. They have no name, so they end with us.
-    pub fn new(router: Arc<dyn Router>, output_folder: PathBuf) -> Self {
+    pub fn new(router: Arc<dyn Router>, output_folder: PathBuf, snapshots: Snapshots) -> Self {
         let runs = Arc::new(Runs::new(output_folder));
         Self {
             turns: Arc::new(Turns::new(router.clone(), runs.clone())),
             commands: Arc::default(),
             edits: Arc::default(),
             listings: Arc::default(),
+            snapshots,
             router,
             runs,
         }
@@ -77,6 +80,9 @@ impl Context for SessionCall {
     }
 
     fn beside(&self, error: &Error) -> Map<String, Value> {
+        if error.code == ErrorCode::SessionEnded {
+            return Map::from_iter([("left".to_owned(), self.what_is_left().into())]);
+        }
         let busy = self.picked.get().filter(|_| error.code == ErrorCode::RuntimeNotIdle);
         let known = busy.and_then(|it| self.live.listings.last_known(it, self.budget() / 2));
         known.into_iter().map(|known| ("last_known".to_owned(), json!(known))).collect()
@@ -119,6 +125,20 @@ impl SessionCall {
             let _ = self.session().await;
         }
         ide
+    }
+
+    /// Of a session that has ended. It quotes no data, as it passes no filter.
+    fn what_is_left(&self) -> String {
+        let snapshot = match self.live.snapshots.newest_known(self.picked.get()) {
+            Some(id) => format!("The snapshot `{id}`, which positron_snapshot restores"),
+            None => "No snapshot".to_owned(),
+        };
+        let history = if self.settings.private_data {
+            "the console's history, which only the user may read"
+        } else {
+            "the code that ran, in positron_console_history"
+        };
+        format!("{snapshot}; {history}; any copies in the workbench.")
     }
 
     /// The one that the agent named.

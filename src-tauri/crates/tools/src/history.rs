@@ -4,11 +4,12 @@
 use session::{HistoryEntry, Result, Session};
 
 use crate::call::LiveSessions;
-use crate::tool::undo::ANNOUNCEMENT;
+use crate::tool::{snapshot, undo};
 
 /// As many entries as one link message is sure to hold.
 pub const DEEPEST: usize = 10_000;
 pub const USER: &str = "user";
+const ANNOUNCEMENTS: [&str; 2] = [undo::ANNOUNCEMENT, snapshot::ANNOUNCEMENT];
 
 pub struct Entry {
     pub console: HistoryEntry,
@@ -26,7 +27,7 @@ pub enum Author {
         name: String,
         run_id: String,
     },
-    /// Our comment that tells of an undo.
+    /// Our comment that tells of an undo or a restore.
     App,
 }
 
@@ -50,7 +51,7 @@ pub async fn read(live: &LiveSessions, session: &dyn Session, depth: usize) -> R
         let signature = position.map(|position| signatures.remove(position));
         let author = match &signature {
             Some(run) => Author::Agent { name: run.by.clone(), run_id: run.run_id.clone() },
-            None if console.input.starts_with(ANNOUNCEMENT) => Author::App,
+            None if ANNOUNCEMENTS.iter().any(|it| console.input.starts_with(it)) => Author::App,
             None => Author::User,
         };
         Entry {

@@ -9,6 +9,7 @@ mod code;
 mod command;
 mod history;
 mod run;
+mod snapshots;
 mod tool;
 mod turn;
 
@@ -16,6 +17,7 @@ use session::Result;
 use toolkit::Toolset;
 
 pub use crate::call::{LiveSessions, SessionCall};
+pub use crate::snapshots::Snapshots;
 use crate::tool::*;
 
 /// Codex shows only the first 250 characters at first, and in code mode repeats all with each tool.
@@ -47,6 +49,7 @@ pub fn toolset() -> Toolset<SessionCall> {
         .changes_with::<notebook_edit::EditNotebook, _>()
         .reads::<view::View>()
         .reads::<stack::Stack>()
+        .changes_with::<snapshot::Snapshot, _>()
         .changes::<copy_objects::CopyObjects>()
         .unlisted()
 }

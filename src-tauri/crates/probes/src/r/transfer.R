@@ -20,6 +20,16 @@ write_copies <- function(copies, local_zone) {
 }
 
 write_object <- function(name, file) {
+  written <- write_value(writable(name), file)
+  c(
+    if (written$has_pointers) "its external pointers are empty in the copy",
+    if (length(written$own)) {
+      sprintf("its class has methods in the session: %s", listed(written$own))
+    }
+  )
+}
+
+writable <- function(name) {
   x <- variable(name)
   if (typeof(x) == "externalptr" || inherits(x, c("connection", LAZY_CLASSES))) {
     fail("UNSUPPORTED", sprintf(
@@ -27,18 +37,20 @@ write_object <- function(name, file) {
       name, class(x)[[1L]]
     ))
   }
+  x
+}
+
+# `refer` may give a name to write in place of an environment.
+write_value <- function(x, file, refer = function(reference) NULL) {
   pointers <- 0L
   serialize(x, file, xdr = FALSE, refhook = function(reference) {
     if (typeof(reference) == "externalptr") pointers <<- pointers + 1L
-    NULL
+    refer(reference)
   })
   needs <- class_needs(x)
   serialize(needs$packages, file, xdr = FALSE)
-  c(
-    # A data.table has two pointers, which it makes anew.
-    if (pointers > 2L * inherits(x, "data.table")) "its external pointers are empty in the copy",
-    if (length(needs$own)) sprintf("its class has methods in the session: %s", listed(needs$own))
-  )
+  # A data.table has two pointers, which it makes anew.
+  list(has_pointers = pointers > 2L * inherits(x, "data.table"), own = needs$own)
 }
 
 # The packages that have methods for the classes in `x`, and the user's own methods for them.
@@ -81,7 +93,8 @@ load_copies <- function(copies) {
   })
   values <- lapply(loaded, `[[`, "value")
   list2env(structure(values, names = vapply(copies, `[[`, "", "name")), globalenv())
-  lapply(loaded, function(each) as.list(each$notes))
+  lacks <- function(absent) sprintf("its class needs %s, which the workbench lacks", listed(absent))
+  lapply(loaded, function(each) as.list(c(each$notes, if (length(each$absent)) lacks(each$absent))))
 }
 
 as_table_of <- function(x, library) {
@@ -92,12 +105,11 @@ as_table_of <- function(x, library) {
   list(value = if (library == "tibble") tibble::as_tibble(x) else data.table::as.data.table(x))
 }
 
-read_object <- function(file) {
-  x <- unserialize(file)
+read_object <- function(file, referred = NULL) {
+  x <- unserialize(file, referred)
   # An earlier release's app writes no packages.
   packages <- tryCatch(unserialize(file), error = function(error) character())
   absent <- Filter(function(package) !requireNamespace(package, quietly = TRUE), packages)
   if (inherits(x, "data.table") && isNamespaceLoaded("data.table")) x <- data.table::setalloccol(x)
-  note <- sprintf("its class needs %s, which the workbench lacks", listed(absent))
-  list(value = x, notes = if (length(absent)) note)
+  list(value = x, absent = absent)
 }

@@ -8,6 +8,7 @@ use session::{
 };
 
 const CHECKPOINT_RANGE_MB: RangeInclusive<u64> = 0..=1_000_000;
+const SNAPSHOT_RANGE_MB: RangeInclusive<u64> = 0..=10_000_000;
 const MIN_GROUP_RANGE: RangeInclusive<u64> = 2..=1_000_000;
 const LONGEST_ENTRY: usize = 40;
 
@@ -90,6 +91,13 @@ pub static KEYS: &[Key] = &[
         get: |settings| Value::Number(settings.checkpoint_memory_mb),
         set: |settings, text| {
             number(text, CHECKPOINT_RANGE_MB).map(|mb| settings.checkpoint_memory_mb = mb)
+        },
+    },
+    Key {
+        name: "snapshot_disk_mb",
+        get: |settings| Value::Number(settings.snapshot_disk_mb),
+        set: |settings, text| {
+            number(text, SNAPSHOT_RANGE_MB).map(|mb| settings.snapshot_disk_mb = mb)
         },
     },
     Key {

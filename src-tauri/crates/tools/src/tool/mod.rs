@@ -13,6 +13,7 @@ pub mod notebook_edit;
 pub mod output;
 pub mod plot;
 pub mod session_info;
+pub mod snapshot;
 pub mod stack;
 pub mod table_query;
 pub mod table_summary;

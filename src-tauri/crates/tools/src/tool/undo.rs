@@ -167,7 +167,8 @@ async fn undo(
         if !undone.waits {
             run.mark_undone(undone.state_left.clone());
         }
-        announce(session, run, &undone, by).await;
+        let comment = format!("{ANNOUNCEMENT} {}", describe(&undone));
+        announce(session, format!("{}-undo", run.id), comment, by).await;
     }
     Ok(undone)
 }
@@ -188,12 +189,8 @@ fn how_to_put_back(names: &[String]) -> String {
 }
 
 /// A comment in the console tells the user, and makes R refresh its Variables pane.
-async fn announce(session: &dyn Session, run: &Run, undone: &Undone, by: &str) {
-    let request = RunRequest {
-        run_id: format!("{}-undo", run.id),
-        code: format!("{ANNOUNCEMENT} {}", describe(undone)),
-        agent_name: by.to_owned(),
-    };
+pub async fn announce(session: &dyn Session, run_id: String, comment: String, by: &str) {
+    let request = RunRequest { run_id, code: comment, agent_name: by.to_owned() };
     let shown = async {
         if let Ok(mut events) = session.execute(request, CancellationToken::new()).await {
             while events.recv().await.is_some() {}
@@ -218,7 +215,7 @@ fn describe(undone: &Undone) -> String {
 }
 
 /// Escaped, because a line break in a name would end the comment and run the rest as code.
-fn list(names: &[String]) -> String {
+pub fn list(names: &[String]) -> String {
     let shown = names.iter().take(MOST_NAMES_SHOWN);
     let shown: Vec<_> =
         shown.map(|name| name.escape_debug().take(100).collect::<String>()).collect();
