@@ -11,6 +11,7 @@ pub mod pictures;
 mod program;
 pub mod saved;
 pub mod stack;
+pub mod surroundings;
 pub mod tables;
 pub mod transfer;
 

@@ -7,18 +7,16 @@ use serde_json::json;
 use session::{Result, Session};
 use tokio_util::sync::CancellationToken;
 
+use crate::surroundings::{DEFINITIONS, SURROUNDINGS};
 use crate::tables::TABLE;
 use crate::transfer::TRANSFER;
 use crate::{BINDINGS, Program};
-
-const DEFINITIONS: Program =
-    Program::new("definitions", "", include_str!("python/definitions.py"), &[&BINDINGS]);
 
 const SAVED: Program = Program::new(
     "saved",
     include_str!("r/saved.R"),
     include_str!("python/saved.py"),
-    &[&BINDINGS, &DEFINITIONS, &TABLE, &TRANSFER],
+    &[&BINDINGS, &DEFINITIONS, &SURROUNDINGS, &TABLE, &TRANSFER],
 );
 
 /// Part of a snapshot's manifest.

@@ -11,6 +11,7 @@ use session::{Error, ErrorCode, Language, Result, Session};
 use tokio_util::sync::CancellationToken;
 
 use crate::carrier::language_of;
+use crate::surroundings::SURROUNDINGS;
 use crate::tables::{TABLE, TABLES};
 use crate::{BINDINGS, Program, VALUES};
 
@@ -25,7 +26,7 @@ pub(crate) const TRANSFER: Program = Program::new(
     "transfer",
     include_str!("r/transfer.R"),
     include_str!("python/transfer.py"),
-    &[&BINDINGS, &VALUES, &TABLE, &COLUMN_FILE],
+    &[&BINDINGS, &VALUES, &TABLE, &COLUMN_FILE, &SURROUNDINGS],
 );
 
 // The language of the workbench's cell.
@@ -35,6 +36,13 @@ pub enum Target {
     R,
     Python,
     Sql,
+}
+
+impl Target {
+    /// Whether any object can go there from `source`, and not only a table.
+    pub fn is_own(self, source: Language) -> bool {
+        matches!((source, self), (Language::R, Self::R) | (Language::Python, Self::Python))
+    }
 }
 
 /// The file that holds one object.
@@ -65,10 +73,7 @@ enum Format {
 
 /// The files are numbered, so that no variable's name becomes part of a path.
 pub fn files(names: &[String], source: Language, target: Target, folder: &Path) -> Vec<ObjectFile> {
-    let format = match (source, target) {
-        (Language::R, Target::R) | (Language::Python, Target::Python) => Format::Native,
-        _ => Format::Columns,
-    };
+    let format = if target.is_own(source) { Format::Native } else { Format::Columns };
     let numbered = names.iter().enumerate();
     numbered
         .map(|(n, name)| ObjectFile {

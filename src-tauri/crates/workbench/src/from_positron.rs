@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use link::Client;
 use os::Home;
+use probes::surroundings;
 use probes::transfer::{self, ObjectFile, Target};
 use serde::Deserialize;
 use serde_json::json;
@@ -22,7 +23,7 @@ pub struct Copies {
     source: Language,
     notes: String,
     are_twins: bool,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 #[derive(Deserialize)]
@@ -62,18 +63,20 @@ pub async fn fetch(
     for (file, library) in files.iter_mut().zip(twins.into_iter().flatten()) {
         file.holds_twin(library);
     }
-    let moved = move_files(&transfer::files(names, source, target, &written), &files).await;
+    let moved = move_files(&written, folder.path()).await;
     let _ = tokio::fs::remove_dir(&written).await;
     moved.map_err(cannot_take)?;
-    Ok(Copies { files, target, source, notes, are_twins, _folder: folder })
+    Ok(Copies { files, target, source, notes, are_twins, folder })
 }
 
-async fn move_files(from: &[ObjectFile], to: &[ObjectFile]) -> std::io::Result<()> {
-    for (from, to) in from.iter().zip(to) {
+async fn move_files(from_folder: &Path, to_folder: &Path) -> std::io::Result<()> {
+    let mut entries = tokio::fs::read_dir(from_folder).await?;
+    while let Some(entry) = entries.next_entry().await? {
+        let (from, to) = (entry.path(), to_folder.join(entry.file_name()));
         // The two folders may be on different disks.
-        if tokio::fs::rename(&from.file, &to.file).await.is_err() {
-            tokio::fs::copy(&from.file, &to.file).await?;
-            tokio::fs::remove_file(&from.file).await?;
+        if tokio::fs::rename(&from, &to).await.is_err() {
+            tokio::fs::copy(&from, &to).await?;
+            tokio::fs::remove_file(&from).await?;
         }
     }
     Ok(())
@@ -82,8 +85,18 @@ async fn move_files(from: &[ObjectFile], to: &[ObjectFile]) -> std::io::Result<(
 impl Copies {
     /// Defines the names in the cell's interpreter. Gives a bracketed line for the reply.
     pub async fn load(self, session: &dyn Session, cancel: &CancellationToken) -> Result<String> {
-        let load_notes = transfer::load(session, &self.files, self.target, cancel).await?;
-        let names = Vec::from_iter(self.files.iter().map(|file| file.name.as_str())).join(", ");
+        let names = Vec::from_iter(self.files.iter().map(|file| file.name.clone()));
+        let (folder, mut load_notes) = (self.folder.path(), Vec::new());
+        // There are none from another language, or from an earlier release's app.
+        let has_surroundings = surroundings::file_in(folder).exists();
+        if has_surroundings {
+            load_notes = surroundings::load(session, &names, folder, cancel).await?;
+        }
+        load_notes.extend(transfer::load(session, &self.files, self.target, cancel).await?);
+        if has_surroundings {
+            surroundings::adopt(session, &names, cancel).await?;
+        }
+        let names = names.join(", ");
         let source = self.source.name();
         let copied = match self.are_twins {
             true => format!(

@@ -25,7 +25,7 @@ CACHED_FUNCTION = type(functools.lru_cache(len))
 def reduction(value: Any) -> Any:
     """As a pickler's `reducer_override`."""
     kind = type(value)
-    if kind is types.FunctionType and not _is_importable(value):
+    if kind is types.FunctionType and not is_importable(value):
         return _function(value)
     if isinstance(value, type):
         return _class(value) if _is_defined_here(value) else NotImplemented
@@ -41,7 +41,7 @@ def reduction(value: Any) -> Any:
         return kind, (value.func,), {"attrname": value.attrname}
     if kind is types.MappingProxyType:
         return make_mapping_proxy, (dict(value),)
-    if kind is CACHED_FUNCTION and not _is_importable(value):
+    if kind is CACHED_FUNCTION and not is_importable(value):
         return make_cached, (value.__wrapped__, value.cache_parameters())
     if kind.__module__ == "dataclasses":
         # Its markers are compared by identity.
@@ -51,7 +51,7 @@ def reduction(value: Any) -> Any:
     return NotImplemented
 
 
-def _is_importable(value: Any) -> bool:
+def is_importable(value: Any) -> bool:
     found: Any = None if value.__module__ == "__main__" else sys.modules.get(value.__module__)
     for name in value.__qualname__.split("."):
         found = getattr(found, name, None)

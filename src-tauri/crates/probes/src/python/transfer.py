@@ -11,11 +11,10 @@ from . import Failure
 from .bindings import namespace, variable
 from .column_file import Parts, as_pandas, read_table, write_table
 from .notation import DAY, NANOSECONDS
+from .surroundings import PICKLE_PROTOCOL, CopyPickler
 from .table_scale import own_arithmetic
 from .table_sources import open_table
 
-# The newest that Python 3.9 reads.
-PICKLE_PROTOCOL = 5
 WORKBENCH_MODULE = "positron_workbench"
 SQL_CASTS = {"date": "DATE", "time": "TIME", "string": "VARCHAR"}
 
@@ -37,7 +36,7 @@ def write_copies(copies: list[dict[str, str]], local_zone: str) -> list[list[str
 def _write_object(name: str, file: BinaryIO) -> None:
     value = variable(name)
     try:
-        pickle.dump(value, file, PICKLE_PROTOCOL)
+        CopyPickler(file, PICKLE_PROTOCOL).dump(value)
     except OSError:
         raise
     except Exception as error:
@@ -81,9 +80,8 @@ def _read_object(copy: dict[str, str]) -> Any:
         except Exception as error:
             raise Failure(
                 "UNSUPPORTED",
-                f"`{copy['name']}` cannot be rebuilt in the workbench: {error}. A pickle holds no "
-                "code, so its packages must be installed here, and its classes and functions "
-                "defined here first.",
+                f"`{copy['name']}` cannot be rebuilt in the workbench: {error}. Its packages must "
+                "be installed here. If its class could not be brought, define that here first.",
             ) from error
 
 
@@ -103,6 +101,9 @@ def load_for_sql(copies: list[dict[str, str]]) -> list[list[str]]:
         connection = sys.modules[WORKBENCH_MODULE].connection()
     except ImportError as error:
         raise _needs("duckdb") from error
+    if len({copy["name"].lower() for copy in copies}) < len({copy["name"] for copy in copies}):
+        message = "SQL ignores case, so two of these names would be one table. Copy one of them."
+        raise Failure("INVALID_ARGUMENT", message)
     notes: list[list[str]] = [[] for _ in copies]
     relations = [(c["name"], _relation(connection, c, noted)) for c, noted in zip(copies, notes)]
     for name, relation in relations:
@@ -119,7 +120,10 @@ def _relation(connection: Any, copy: dict[str, str], notes: list[str]) -> Any:
     if not columns:
         raise Failure("UNSUPPORTED", f"`{copy['name']}` has no columns, which SQL cannot hold.")
     arrays, selected = {}, []
-    for number, (label, parts) in enumerate(columns):
+    labels = _distinct_in_sql([label for label, _ in columns])
+    for number, ((given, parts), label) in enumerate(zip(columns, labels)):
+        if label != given:
+            notes.append(f"`{given}` is renamed `{label}`, as SQL ignores case")
         arrays[f"c{number}"] = as_pandas(parts, for_sql=True)
         value = f"c{number}::{SQL_CASTS[parts.type]}" if parts.type in SQL_CASTS else f"c{number}"
         if parts.type == "string" and parts.detail:
@@ -135,6 +139,18 @@ def _relation(connection: Any, copy: dict[str, str], notes: list[str]) -> Any:
             value = f"if(missing{number}, NULL, coalesce({value}, 'NaN'::DOUBLE))"
         selected.append(f"{value} AS {_quoted(label)}")
     return connection.from_df(_pandas().DataFrame(arrays, copy=False)).project(", ".join(selected))
+
+
+def _distinct_in_sql(labels: list[str]) -> list[str]:
+    given = {label.lower() for label in labels}
+    chosen: dict[str, str] = {}
+    for label in labels:
+        name, number = label, 0
+        while name.lower() in chosen or (number and name.lower() in given):
+            number += 1
+            name = f"{label}_{number}"
+        chosen[name.lower()] = name
+    return list(chosen.values())
 
 
 def _interval(ticks: str, unit: str) -> str:

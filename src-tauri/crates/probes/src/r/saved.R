@@ -42,8 +42,7 @@ save <- function(names, folder) {
     scope <- if (is_scope(name)) as.environment(globalenv()[[name]])
     if (!is.null(scope) && is.null(refer(scope))) utils::sethash(earlier, scope, as_utf8(name))
   }
-  attached <- sub("^package:", "", grep("^package:", search(), value = TRUE))
-  list(variables = saved, skipped = skipped, packages = as.list(rev(attached)))
+  list(variables = saved, skipped = skipped, packages = as.list(attached_packages()))
 }
 
 # Gives whether parts of `x` will come back empty. A data frame's pointers are only caches.
@@ -53,7 +52,7 @@ write_file <- function(x, path, refer) {
   as_disk_fault <- function(fault) stop(errorCondition(fault$message, class = "disk_fault"))
   file <- withCallingHandlers(file(path, "wb"), warning = as_disk_fault)
   on.exit(withCallingHandlers(close(file), warning = as_disk_fault))
-  quietly(write_value(x, file, refer))$has_pointers && !is.data.frame(x)
+  quietly(write_value(x, file, refer)) && !is.data.frame(x)
 }
 
 is_disk_fault <- function(outcome) {

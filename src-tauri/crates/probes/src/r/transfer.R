@@ -20,13 +20,7 @@ write_copies <- function(copies, local_zone) {
 }
 
 write_object <- function(name, file) {
-  written <- write_value(writable(name), file)
-  c(
-    if (written$has_pointers) "its external pointers are empty in the copy",
-    if (length(written$own)) {
-      sprintf("its class has methods in the session: %s", listed(written$own))
-    }
-  )
+  if (write_value(writable(name), file)) "its external pointers are empty in the copy"
 }
 
 writable <- function(name) {
@@ -40,33 +34,30 @@ writable <- function(name) {
   x
 }
 
-# `refer` may give a name to write in place of an environment.
+# `refer` may give a name to write in place of an environment. Gives whether `x` has pointers.
 write_value <- function(x, file, refer = function(reference) NULL) {
   pointers <- 0L
   serialize(x, file, xdr = FALSE, refhook = function(reference) {
     if (typeof(reference) == "externalptr") pointers <<- pointers + 1L
     refer(reference)
   })
-  needs <- class_needs(x)
-  serialize(needs$packages, file, xdr = FALSE)
+  serialize(class_needs(x), file, xdr = FALSE)
   # A data.table has two pointers, which it makes anew.
-  list(has_pointers = pointers > 2L * inherits(x, "data.table"), own = needs$own)
+  pointers > 2L * inherits(x, "data.table")
 }
 
-# The packages that have methods for the classes in `x`, and the user's own methods for them.
+# The packages that have methods for the classes in `x`.
 class_needs <- function(x) {
   classes <- classes_within(x)
   names <- unique(unlist(classes))
   usual <- USUAL_PACKAGES[intersect(names, names(USUAL_PACKAGES))]
   packages <- c(unlist(lapply(classes, attr, "package")), usual)
-  own <- character()
   for (generic in VITAL_GENERICS) for (class in names) {
     method <- s3_method(generic, class)
     home <- if (typeof(method) == "closure") topenv(environment(method))
     if (isNamespace(home)) packages <- c(packages, getNamespaceName(home))
-    if (identical(home, globalenv())) own <- c(own, paste0(generic, ".", class))
   }
-  list(packages = setdiff(packages, c("base", ".GlobalEnv")), own = own)
+  setdiff(packages, c("base", ".GlobalEnv"))
 }
 
 classes_within <- function(x) {

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use probes::tables::Place;
-use probes::transfer;
+use probes::{surroundings, transfer};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use session::{Error, ErrorCode, Result, Session};
@@ -45,12 +45,15 @@ impl Changes<SessionCall> for CopyObjects {
     type Output = Written;
 
     async fn propose(&self, call: &SessionCall) -> Result<Proposal<Permit>> {
-        let shown =
-            format!("# Copy to the agent's workbench, changing nothing here: {:?}", self.names);
         let session = call.session_to_change().await?;
+        let mut shown =
+            format!("# Copy to the agent's workbench, changing nothing here: {:?}", self.names);
         if call.settings.private_data {
             // A twin tells no more than a summary.
             return Ok(Proposal { leave: Leave::Needless, ..proposal(session, shown) });
+        }
+        if self.brings_surroundings(&*session) {
+            shown += "\n# Your functions and classes go too, with any data inside them.";
         }
         call.propose_turn(session, shown).await
     }
@@ -63,12 +66,18 @@ impl Changes<SessionCall> for CopyObjects {
         })?;
         let path = folder.path();
         let write = |cancel| async move {
-            let session = &*permit.session;
-            if call.settings.private_data {
+            let (session, names) = (&*permit.session, &self.names);
+            let is_private = call.settings.private_data;
+            let written = if is_private {
                 let (notes, libraries) = self.write_twins(call, session, path, &cancel).await?;
-                return Ok((notes, Some(libraries)));
+                (notes, Some(libraries))
+            } else {
+                (transfer::write(session, names, self.target, path, &cancel).await?, None)
+            };
+            if self.brings_surroundings(session) {
+                surroundings::write(session, names, !is_private, path, &cancel).await?;
             }
-            Ok((transfer::write(session, &self.names, self.target, path, &cancel).await?, None))
+            Ok(written)
         };
         let (notes, twins) =
             interrupt_at(call.deadline, call.client_gone.child_token(), write).await?;
@@ -84,6 +93,10 @@ impl Changes<SessionCall> for CopyObjects {
 }
 
 impl CopyObjects {
+    fn brings_surroundings(&self, session: &dyn Session) -> bool {
+        session.info().language().is_some_and(|source| self.target.is_own(source))
+    }
+
     /// Gives the notes, and the library of each table.
     async fn write_twins(
         &self,

@@ -186,7 +186,11 @@ async fn save(call: &SessionCall, permit: Permit, names: Option<&[String]>) -> R
     // The user need not wait for the disk.
     let info = turn.session.clone();
     drop(turn);
-    let id = format!("{}-{}", jiff::ZonedDateTime::now().strftime("%Y%m%d-%H%M"), &call.recorder.id()[..4]);
+    let id = format!(
+        "{}-{}",
+        jiff::ZonedDateTime::now().strftime("%Y%m%d-%H%M"),
+        &call.recorder.id()[..4]
+    );
     let limit = call.settings.snapshot_disk_mb;
     let Manifest { about, contents, .. } = snapshots.publish(draft, id, &info, contents, limit).await?;
     let shown = || contents.variables.iter().filter(|it| !it.is_hidden);
