@@ -10,7 +10,7 @@ use crate::arguments::Cell;
 use crate::language::CellLanguage;
 use crate::output::SEPARATE_PROCESS;
 use crate::shared::{Phase, Shared};
-use crate::{from_positron, sql};
+use crate::{from_positron, sql, tables};
 
 /// `interrupt` is the first one after the cell was admitted.
 pub async fn run(shared: Arc<Shared>, cell: Cell, interrupt: CancellationToken) {
@@ -68,7 +68,12 @@ async fn prepare(
             )
         })?;
         shared.output.lock().line(&note);
+        if let Err(error) = tables::note_copies(&shared.workers, &names, language).await {
+            let note = format!("[other languages may keep an older table of that name: {error}]");
+            shared.output.lock().line(&note);
+        }
     }
+    tables::bring_up_to_date(shared, language, &code, cancel).await;
     let code = match language {
         CellLanguage::Sql => sql::as_python(shared, &kernel, &code, cancel).await,
         CellLanguage::R | CellLanguage::Python => code,

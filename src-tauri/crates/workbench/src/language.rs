@@ -28,6 +28,10 @@ impl CellLanguage {
         }
     }
 
+    pub fn name(self) -> &'static str {
+        if self == Self::Sql { "SQL" } else { self.worker().name() }
+    }
+
     pub fn field(self) -> &'static str {
         if self == Self::Sql { "sql" } else { self.worker().id() }
     }

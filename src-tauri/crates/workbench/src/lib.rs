@@ -12,6 +12,7 @@ mod requirements;
 mod server;
 mod shared;
 mod sql;
+mod tables;
 mod workers;
 
 pub use command_line::main;

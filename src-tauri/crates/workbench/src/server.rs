@@ -25,7 +25,8 @@ const DESCRIPTION: &str = "Run one cell in your private, persistent workbench, a
     from the user's live session. One cell runs at a time, and an error keeps earlier changes. If \
     the reply says it is still running, poll with an empty send; never send the cell again. Text \
     is cut to 8 KiB, with the rest in a file that the reply names. Plots come back as images. R \
-    and Python share files, not objects; SQL sees the data frames of both.";
+    and Python share files, not objects; SQL sees the data frames of both. A table from \
+    `from_positron` is one table in all three.";
 const LONGEST_REFUSAL: usize = 4000;
 const INPUT_BUFFER: usize = 8 << 10;
 const CLOSE_LIMIT: Duration = Duration::from_secs(2);

@@ -1,13 +1,14 @@
 //! SQL cells run in the Python worker's DuckDB, and borrow the R worker's data frames by name.
 
 use kernel::{Kernel, string_literal};
-use probes::transfer::{self, Target};
-use session::{Error, Language, Result};
+use session::{Language, Result};
 use tokio_util::sync::CancellationToken;
 
+use crate::language::CellLanguage;
 use crate::output::SEPARATE_PROCESS;
 use crate::shared::Shared;
-use crate::workers::{PYTHON_MODULE, ask, scratch_in};
+use crate::tables;
+use crate::workers::{PYTHON_MODULE, ask};
 
 const R_FRAMES: &str = r#"base::evalq(paste(
   Filter(function(name) is.data.frame(globalenv()[[name]]), ls(globalenv())),
@@ -44,11 +45,8 @@ async fn borrow_from_r(
         format!("{PYTHON_MODULE}.wanted_from_r({query_literal}, {})", string_literal(&frames));
     let names: Vec<_> = ask(python, &choose).await?.lines().map(str::to_owned).collect();
     if !names.is_empty() {
-        let folder = tempfile::tempdir_in(scratch_in(shared.workers.folder().await?))
-            .map_err(|error| Error::failed(error.to_string()))?;
-        let files = transfer::files(&names, Language::R, Target::Python, folder.path());
-        transfer::write(&r.as_session(), &names, Target::Python, folder.path(), cancel).await?;
-        transfer::load(&python.as_session(), &files, Target::Python, cancel).await?;
+        let to = (CellLanguage::Python, &names[..]);
+        tables::pass(&shared.workers, (Language::R, &names), to, cancel).await?;
     }
     Ok(names)
 }

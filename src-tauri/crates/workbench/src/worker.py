@@ -1,5 +1,6 @@
 """Loaded into the Python worker as the module `positron_workbench`."""
 
+import ast
 import contextlib
 import functools
 import os
@@ -50,15 +51,27 @@ def configured(database: Any) -> Any:
 
 def wanted_from_r(query: str, frames: str) -> str:
     """Those of R's frames, one a line, that the query reads and that nothing here provides."""
+    return "\n".join(
+        name for name in frames_read(query, frames.split("\n")) if name not in variables()
+    )
+
+
+def frames_read(query: str, names: list[str]) -> list[str]:
+    """Those of `names` that the query reads, and that no table of SQL's own comes before."""
     lead = r"(\b(from|join|describe|summarize|pivot|unpivot)\s|,)\s*"
-    named = [
-        name
-        for name in frames.split("\n")
-        if re.search(rf'{lead}"?{re.escape(name)}(?!\w)', query, re.IGNORECASE)
-        and name not in variables()
-    ]
+    named = [it for it in names if re.search(rf'{lead}"?{re.escape(it)}(?!\w)', query, re.I)]
     tables = {table.lower() for (table,) in connection().execute("SHOW TABLES").fetchall()}
-    return "\n".join(name for name in named if name.lower() not in tables)
+    return [name for name in named if name.lower() not in tables]
+
+
+def tell_of_renamed_columns(query: str, frames: dict[str, Any]) -> None:
+    for name in frames_read(query, [name for name in frames if is_frame(frames[name])]):
+        frame = frames[name]
+        labels = [str(it) for it in (frame.column_names if is_arrow(frame) else frame.columns)]
+        if len({label.lower() for label in labels}) < len(labels):
+            renamed = zip(labels, connection().sql("FROM frame").columns)
+            pairs = ", ".join(f"`{old}` is renamed `{new}`" for old, new in renamed if old != new)
+            print(f"[in `{name}`, {pairs}, as SQL ignores case]")
 
 
 def sql(query: str, borrowed: list[str], missing_table_hint: str) -> None:
@@ -66,6 +79,7 @@ def sql(query: str, borrowed: list[str], missing_table_hint: str) -> None:
     # DuckDB looks for data frames among the variables of the code that calls it.
     local = {name: variables().pop(name) for name in borrowed}
     try:
+        tell_of_renamed_columns(query, {**variables(), **local})
         rows = eval(
             "_sql(_query)", variables(), {**local, "_sql": connection().sql, "_query": query}
         )
@@ -83,6 +97,97 @@ def sql(query: str, borrowed: list[str], missing_table_hint: str) -> None:
 def variables() -> Any:
     shell: Any = get_ipython()
     return shell.user_ns
+
+
+def is_a(value: Any, module: str, kind: str) -> bool:
+    return isinstance(value, getattr(sys.modules.get(module), kind, ()))
+
+
+def is_arrow(value: Any) -> bool:
+    return is_a(value, "pyarrow", "Table")
+
+
+def is_frame(value: Any) -> bool:
+    return is_arrow(value) or any(is_a(value, it, "DataFrame") for it in ("pandas", "polars"))
+
+
+class PythonTables:
+    """For `tables.rs`."""
+
+    seen: dict[str, Any] = {}
+
+    @staticmethod
+    def uses(name: str, code: str) -> str:
+        shell: Any = get_ipython()
+        try:
+            nodes = ast.walk(ast.parse(shell.transform_cell(code)))
+        except SyntaxError:
+            return "no"
+        return "yes" if any(isinstance(it, ast.Name) and it.id == name for it in nodes) else "no"
+
+    @classmethod
+    def look(cls, name: str) -> str:
+        earlier, now = cls.seen.pop(name, None), variables().get(name)
+        if not is_frame(now):
+            return "no table" if name in variables() else "absent"
+        if is_a(now, "pandas", "DataFrame"):
+            # Since pandas 3, a shallow copy does not follow changes in place.
+            cls.seen[name] = now.copy(deep=int(sys.modules["pandas"].__version__.split(".")[0]) < 3)
+        else:
+            cls.seen[name] = now if is_arrow(now) else now.clone()
+        with contextlib.suppress(Exception):
+            if type(earlier) is type(now) and now.equals(earlier):
+                return "same"
+        return "changed"
+
+    @staticmethod
+    def remove(name: str) -> str:
+        variables().pop(name, None)
+        return ""
+
+
+class SqlTables:
+    """For `tables.rs`. Only DuckDB's own tables count, not the frames that it can read."""
+
+    seen: dict[str, Any] = {}
+
+    @staticmethod
+    def uses(name: str, code: str) -> str:
+        return "yes" if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code, re.I) else "no"
+
+    @classmethod
+    def look(cls, name: str) -> str:
+        earlier = cls.seen.pop(name, None)
+        if not cls.exists(name):
+            return "absent"
+        table = in_memory(name)
+        columns = connection().execute(f"DESCRIBE {table}").fetchall()
+        rows = connection().execute(f'SELECT sum(hash("a row")) FROM {table} "a row"').fetchall()
+        cls.seen[name] = (columns, rows)
+        return "same" if cls.seen[name] == earlier else "changed"
+
+    @staticmethod
+    def exists(name: str) -> bool:
+        # Never one in a database file that the code has attached.
+        query = """FROM duckdb_tables() WHERE lower(table_name) = lower(?) AND schema_name = 'main'
+            AND database_name = 'memory'"""
+        return "duckdb" in sys.modules and bool(connection().execute(query, [name]).fetchall())
+
+    @classmethod
+    def remove(cls, name: str) -> str:
+        cls.seen.pop(name, None)
+        if cls.exists(name):
+            connection().execute(f"DROP TABLE {in_memory(name)}")
+        return ""
+
+    @staticmethod
+    def fetch(name: str, variable: str) -> str:
+        variables()[variable] = connection().execute(f"FROM {in_memory(name)}").df()
+        return ""
+
+
+def in_memory(name: str) -> str:
+    return 'memory.main."' + name.replace('"', '""') + '"'
 
 
 def installed() -> str:

@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::config::Config;
 use crate::output::Output;
+use crate::tables::Tables;
 
 pub const STATE_LOST: &str = "[worker stopped: in-memory state lost]\n[starting new worker]";
 /// The module that `worker.py` becomes, as an expression that makes no variable.
@@ -22,6 +23,7 @@ pub const PYTHON_MODULE: &str = "__import__('positron_workbench')";
 
 pub struct Workers {
     pub config: Config,
+    pub tables: Tables,
     sandbox: Option<Sandbox>,
     output: Arc<Mutex<Output>>,
     folder: OnceCell<TemporaryFolder>,
@@ -30,7 +32,8 @@ pub struct Workers {
 
 impl Workers {
     pub fn new(config: Config, sandbox: Option<Sandbox>, output: Arc<Mutex<Output>>) -> Self {
-        Self { config, sandbox, output, folder: OnceCell::new(), running: Mutex::default() }
+        let (tables, folder, running) = Default::default();
+        Self { config, tables, sandbox, output, folder, running }
     }
 
     pub fn is_sandboxed(&self) -> bool {
@@ -52,7 +55,8 @@ impl Workers {
 
     pub async fn stop_all(&self) {
         let running = std::mem::take(&mut *self.running.lock());
-        for kernel in running.values() {
+        for (language, kernel) in running {
+            self.tables.forget(language);
             kernel.kill().await;
         }
     }
@@ -61,6 +65,7 @@ impl Workers {
     pub async fn report_deaths(&self) {
         let dead: Vec<_> = self.running.lock().extract_if(|_, kernel| kernel.has_ended()).collect();
         for (language, kernel) in dead {
+            self.tables.forget(language);
             let exit = self.describe_exit(kernel.exit_status().await);
             let scope = match (self.running.lock().is_empty(), language) {
                 (true, _) => "",
