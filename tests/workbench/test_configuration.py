@@ -115,6 +115,14 @@ def test_a_broken_or_unsupported_setting_is_named(home, text, cause):
     assert str(file) in done.stderr and cause in done.stderr
 
 
+def test_an_empty_resolver_counts_but_what_is_left_of_a_cleared_one_does_not(home):
+    cleared = ["-c", "resolver.sandbox=null"]
+    assert resolved(home, *cleared) == {}
+    write_config(home.project, "resolver: {}\n")
+    assert resolved(home, *cleared) == {"resolver": {}}
+    assert resolved(home, "-c", "resolver=null", *cleared) == {}
+
+
 def test_a_restriction_is_not_dropped_with_the_sandbox(home):
     done = resolve(home, "--no-sandbox", "-c", "sandbox.filesystem.deny=[secrets]")
     assert done.returncode == 1 and "`sandbox.filesystem.deny`" in done.stderr

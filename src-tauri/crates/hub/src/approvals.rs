@@ -255,7 +255,7 @@ fn readable(id: String, action: &Action) -> PendingApproval {
             names.extend(workspace.iter_mut().chain(&mut runtime.working_directory));
         }
         Subject::Worktree(name) | Subject::Window { name, .. } => names.push(name),
-        Subject::Desktop {} | Subject::Snapshots {} => {}
+        Subject::Desktop {} | Subject::Snapshots {} | Subject::Workbench {} => {}
     }
     names.into_iter().for_each(|name| *name = visible::name(name));
     PendingApproval { id, place: action.subject.name().to_owned(), action }

@@ -39,6 +39,12 @@ pub type Rule = (PathBuf, Access);
 /// Of two with one name, the later one wins.
 pub type EnvVar = (OsString, OsString);
 
+/// The one way out of a closed sandbox: a program in it listens on `port`, and relays to `socket`.
+pub struct Outlet {
+    pub port: u16,
+    pub socket: PathBuf,
+}
+
 pub struct Sandbox {
     program: PathBuf,
     rules: Rules,
@@ -85,9 +91,26 @@ impl Sandbox {
         environment: Vec<EnvVar>,
     ) -> Result<Command> {
         let rules = self.rules.for_command(own)?;
-        let mut command = backend::command(&self.program, &rules, self.network, environment)
-            .map_err(|error| Error::failed(format!("The sandbox could not be set up: {error}.")))?;
-        command.arg(program);
-        Ok(command)
+        running(program, backend::command(&self.program, &rules, self.network, environment))
     }
+
+    /// As [`Self::command`], for code that has the network by way of `outlet`. It sees only the
+    /// system's own folders and `own`, and none of the policy's grants.
+    pub fn closed_command(
+        &self,
+        program: &Path,
+        own: Vec<Rule>,
+        outlet: &Outlet,
+        environment: Vec<EnvVar>,
+    ) -> Result<Command> {
+        let rules = self.rules.for_closed_command(backend::SYSTEM_FOLDERS, own)?;
+        running(program, backend::closed_command(&self.program, &rules, outlet, environment))
+    }
+}
+
+fn running(program: &Path, sandbox: std::io::Result<Command>) -> Result<Command> {
+    let mut command = sandbox
+        .map_err(|error| Error::failed(format!("The sandbox could not be set up: {error}.")))?;
+    command.arg(program);
+    Ok(command)
 }

@@ -49,6 +49,8 @@ pub enum Subject {
     Desktop {},
     /// The variables that are saved on disk.
     Snapshots {},
+    /// The agent's sandboxed console.
+    Workbench {},
     /// A Positron window that has no session.
     Window {
         window_id: String,
@@ -63,6 +65,7 @@ impl Subject {
             Self::Worktree(path) => path,
             Self::Desktop {} => "the desktop",
             Self::Snapshots {} => "your snapshots",
+            Self::Workbench {} => "its workbench",
             Self::Window { name, .. } => name,
         }
     }

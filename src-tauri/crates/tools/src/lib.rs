@@ -52,6 +52,8 @@ pub fn toolset() -> Toolset<SessionCall> {
         .changes_with::<snapshot::Snapshot, _>()
         .changes::<copy_objects::CopyObjects>()
         .unlisted()
+        .changes_with::<allow_install::AllowInstall, _>()
+        .unlisted()
 }
 
 /// What the user does themselves. Each gives a sentence to show them.

@@ -56,9 +56,10 @@ impl Snapshots {
     /// Newest first, without those that this version cannot read.
     pub async fn list(&self) -> Result<Vec<Manifest>> {
         let folder = self.folder.clone();
-        let mut all =
-            os::unblock(move || Ok(Vec::from_iter(ids_in(&folder).flat_map(|it| read(&folder, &it)))))
-                .await?;
+        let mut all = os::unblock(move || {
+            Ok(Vec::from_iter(ids_in(&folder).flat_map(|it| read(&folder, &it))))
+        })
+        .await?;
         all.sort_by_key(|manifest| std::cmp::Reverse(manifest.about.when));
         self.known.send_replace(all.iter().map(|manifest| manifest.about.clone()).collect());
         Ok(all)
@@ -75,7 +76,8 @@ impl Snapshots {
         os::unblock(move || {
             let id = listed(&folder, id)?;
             let (whole, gone) = (folder.join(&id), folder.join(format!("{DRAFT_PREFIX}{id}")));
-            let removed = std::fs::rename(&whole, &gone).and_then(|()| std::fs::remove_dir_all(gone));
+            let removed =
+                std::fs::rename(&whole, &gone).and_then(|()| std::fs::remove_dir_all(gone));
             removed.map_err(|error| file_error("remove", &whole, &error))
         })
         .await?;

@@ -62,8 +62,9 @@ struct Send {
     /// Applied first. `interrupt` keeps all objects; `restart` discards them.
     #[schemars(extend("expected" = "`interrupt` or `restart`"))]
     control: Option<Control>,
-    /// `{"action": "get"}`, alone, lists the installed packages. Nothing is installed from here:
-    /// naming packages gives the command for the user to run.
+    /// Packages to install for the workbench alone, before the cell runs. The user may be asked.
+    /// `add` is the default; `set` replaces what was added and `reset` drops it. `{"action":
+    /// "get"}`, alone, lists what is installed.
     requirements: Option<Requirements>,
 }
 

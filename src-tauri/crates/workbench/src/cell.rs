@@ -9,17 +9,42 @@ use tokio_util::sync::CancellationToken;
 use crate::arguments::Cell;
 use crate::language::CellLanguage;
 use crate::output::SEPARATE_PROCESS;
+use crate::packages::Plan;
 use crate::shared::{Phase, Shared};
 use crate::{from_positron, sql, tables};
 
 /// `interrupt` is the first one after the cell was admitted.
-pub async fn run(shared: Arc<Shared>, cell: Cell, interrupt: CancellationToken) {
-    let outcome = start_and_run(&shared, cell, &interrupt).await;
+pub async fn run(
+    shared: Arc<Shared>,
+    plan: Option<Plan>,
+    cell: Option<Cell>,
+    interrupt: CancellationToken,
+) {
+    let outcome = install_and_run(&shared, plan, cell, &interrupt).await;
     shared.workers.report_deaths().await;
     if let Err(error) = outcome {
         shared.output.lock().fault(&error.message);
     }
     shared.phase.send_replace(Phase::Finished);
+}
+
+async fn install_and_run(
+    shared: &Shared,
+    plan: Option<Plan>,
+    cell: Option<Cell>,
+    interrupt: &CancellationToken,
+) -> Result<()> {
+    const UNCHANGED: &str = "the packages are as they were, and no cell ran";
+    if let Some(plan) = plan {
+        let Some(done) = interrupt.run_until_cancelled(plan.carry_out(shared)).await else {
+            shared.output.lock().line(&format!("[interrupted: {UNCHANGED}]"));
+            return Ok(());
+        };
+        done.map_err(|error| Error::new(error.code, format!("{error}\n[{UNCHANGED}]")))?;
+    }
+    let Some(cell) = cell else { return Ok(()) };
+    shared.phase.send_replace(Phase::Starting);
+    start_and_run(shared, cell, interrupt).await
 }
 
 async fn start_and_run(shared: &Shared, cell: Cell, interrupt: &CancellationToken) -> Result<()> {

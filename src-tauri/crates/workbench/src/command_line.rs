@@ -1,5 +1,6 @@
 //! `positron-workbench`. Its arguments are those of `mcp-console`, which it can stand in for.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -9,6 +10,7 @@ use clap::{Parser, Subcommand, ValueEnum};
 use os::sandbox::{Policy, Sandbox};
 
 use crate::config::{Config, Sources};
+use crate::packages::relay;
 use crate::server;
 
 #[derive(Parser)]
@@ -45,6 +47,14 @@ enum Command {
     /// Exit 0 if the sandbox can be enforced here
     #[command(hide = true)]
     Check,
+    /// Run an installer, and relay its connections from a port to a socket
+    #[command(hide = true)]
+    Relay {
+        port: u16,
+        socket: String,
+        #[arg(last = true)]
+        command: Vec<OsString>,
+    },
 }
 
 #[derive(Subcommand)]
@@ -84,6 +94,10 @@ fn run(CommandLine { command, sources }: CommandLine) -> anyhow::Result<()> {
     let project = std::env::current_dir().context("The working directory cannot be read")?;
     match command {
         Command::Check => Ok(Sandbox::find(&Policy::default()).map(drop)?),
+        Command::Relay { port, socket, command } => {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+            runtime.block_on(relay::run(port, socket, command))
+        }
         Command::Config(ConfigCommand::Resolve { format, no_sandbox, .. }) => {
             let layers = sources.load(&project)?;
             Config::new(&layers, project, !no_sandbox)?;

@@ -15,7 +15,7 @@ use crate::language::CellLanguage;
 pub use layers::{Layers, Sources};
 
 const GROUPS: [&str; 6] = ["r", "python", "sandbox", "sandbox.filesystem", "resolver", "tool"];
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 15] = [
     "languages",
     "r.executable",
     "r.vanilla",
@@ -28,6 +28,7 @@ const KEYS: [&str; 14] = [
     "sandbox.filesystem.read_only",
     "sandbox.filesystem.read_write",
     "sandbox.filesystem.deny",
+    "resolver.environment",
     "tool.description",
     "tool.instructions",
 ];
@@ -41,8 +42,8 @@ const OTHER_KEYS: [&str; 7] = [
     "startup",
     "tool.parameters",
 ];
-const INSTALLS_NOTHING: &str =
-    "is not supported: the workbench uses installed interpreters and packages. Remove it.";
+const ONLY_ON_REQUEST: &str = "is not supported: the workbench uses installed interpreters, and \
+    installs only the packages that `requirements` names. Remove it.";
 
 #[derive(Default)]
 pub struct Config {
@@ -55,6 +56,9 @@ pub struct Config {
     pub environment: BTreeMap<String, String>,
     pub inherit_environment: bool,
     pub policy: Policy,
+    /// If set, packages are installed without asking. It holds the installers' variables.
+    pub resolver: Option<BTreeMap<String, String>>,
+    pub r_resolution_disabled: bool,
     pub description: Option<String>,
     pub instructions: Option<String>,
 }
@@ -72,6 +76,7 @@ impl Config {
         {
             return Err(explain(key, unknown(key)));
         }
+        config.resolver = layers.merged.get("resolver").map(|_| BTreeMap::new());
         for (key, value) in settings_in("", &layers.merged) {
             let applied = if !sandboxed && key.starts_with("sandbox.") {
                 Err(anyhow!("cannot be honoured with --no-sandbox. Remove one of the two."))
@@ -113,10 +118,15 @@ impl Config {
             "sandbox.filesystem.deny" => self.policy.deny = self.paths(value)?,
             "tool.description" => self.description = Some(read(value, "a string")?),
             "tool.instructions" => self.instructions = Some(read(value, "a string")?),
-            "r.resolution" if value == "disabled" => {}
+            "resolver.environment" => {
+                self.resolver = Some(read(value, "a map of names to quoted strings")?);
+            }
+            "r.resolution" if value == "disabled" => self.r_resolution_disabled = true,
             "r.packages" if value.as_array().is_some_and(Vec::is_empty) => {}
-            "r.resolution" | "r.packages" | "python.managed" | "cache" => bail!(INSTALLS_NOTHING),
-            _ if key.starts_with("resolver.") => bail!(INSTALLS_NOTHING),
+            "r.resolution" | "r.packages" | "python.managed" | "cache" => bail!(ONLY_ON_REQUEST),
+            _ if key.starts_with("resolver.") => {
+                bail!("is not supported: of `resolver`, only `environment` is. Remove it.")
+            }
             "startup" | "tool.parameters" => bail!("is not supported. Remove it."),
             _ if GROUPS.contains(&key) => bail!("must be a map."),
             _ => return Err(unknown(key)),

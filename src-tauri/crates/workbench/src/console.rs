@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use crate::arguments::{Arguments, Control};
 use crate::config::Config;
 use crate::output::Reply;
+use crate::packages::Plan;
 use crate::shared::{Phase, Shared};
 use crate::workers::{STATE_LOST, Workers};
 use crate::{cell, requirements};
@@ -37,15 +38,23 @@ impl Console {
     }
 
     /// If `cancel` fires the cell goes on, and its output is kept for the next call.
-    pub async fn send(&self, arguments: Arguments, cancel: &CancellationToken) -> Result<Reply> {
+    pub async fn send(
+        &self,
+        arguments: Arguments,
+        plan: Option<Plan>,
+        cancel: &CancellationToken,
+    ) -> Result<Reply> {
         let wait = arguments.wait;
-        self.admit(arguments).await?;
+        self.admit(arguments, plan).await?;
         if cancel.run_until_cancelled(self.shared.settle(wait)).await.is_none() {
             return Err(Error::new(ErrorCode::Interrupted, "Cancelled. Poll with an empty send."));
         }
         let mut reply = self.shared.output.lock().take();
         let phase = *self.shared.phase.borrow();
         match phase {
+            Phase::Installing => {
+                reply.add_line("[installing packages]\n[running; poll with an empty send]")
+            }
             Phase::Starting => {
                 reply.add_line("[worker starting]\n[running; poll with an empty send]")
             }
@@ -78,7 +87,8 @@ impl Console {
         self.stop(&mut *self.cell.lock().await).await;
     }
 
-    async fn admit(&self, arguments: Arguments) -> Result<()> {
+    async fn admit(&self, arguments: Arguments, plan: Option<Plan>) -> Result<()> {
+        let has_work = arguments.cell.is_some() || plan.is_some();
         let (shared, mut task) = (&self.shared, self.cell.lock().await);
         match arguments.control {
             Some(Control::Restart) => {
@@ -87,7 +97,7 @@ impl Console {
             }
             Some(Control::Interrupt) => {
                 shared.interrupt();
-                if arguments.cell.is_some() {
+                if has_work {
                     shared.settle(STOP_LIMIT).await;
                 }
             }
@@ -95,7 +105,7 @@ impl Console {
         }
         if !shared.phase.borrow().has_cell() {
             shared.workers.report_deaths().await;
-        } else if arguments.cell.is_some() {
+        } else if has_work {
             self.ensure_no_cell()?;
         }
         if shared.stdin.borrow().len() + arguments.stdin.len() > MAX_UNREAD_INPUT {
@@ -106,14 +116,19 @@ impl Console {
             shared.stdin.send_modify(|queued| queued.push_str(&arguments.stdin));
             shared.wake();
         }
-        if let Some(cell) = arguments.cell {
-            shared.phase.send_replace(Phase::Starting);
-            *task = Some(tokio::spawn(cell::run(shared.clone(), cell, shared.next_interrupt())));
+        if has_work {
+            shared.phase.send_replace(if plan.is_some() {
+                Phase::Installing
+            } else {
+                Phase::Starting
+            });
+            let work = cell::run(shared.clone(), plan, arguments.cell, shared.next_interrupt());
+            *task = Some(tokio::spawn(work));
         }
         Ok(())
     }
 
-    fn ensure_no_cell(&self) -> Result<()> {
+    pub fn ensure_no_cell(&self) -> Result<()> {
         if !self.shared.phase.borrow().has_cell() {
             return Ok(());
         }

@@ -8,6 +8,7 @@ mod console;
 mod from_positron;
 mod language;
 mod output;
+mod packages;
 mod requirements;
 mod server;
 mod shared;

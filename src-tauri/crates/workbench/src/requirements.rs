@@ -1,15 +1,21 @@
-//! The `requirements` argument: we say what is installed, and install nothing.
+//! The `requirements` argument: what is installed, and what a call asks to change.
+
+use std::collections::BTreeSet;
 
 use os::Shell;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use session::{Error, Language, Result};
+use tokio_util::sync::CancellationToken;
 
+use crate::config::Config;
+use crate::packages::{Change, Kind, Plan};
 use crate::workers::Workers;
 
 /// Leaves room in a reply for the notes.
 const BYTES_PER_LIST: usize = 3000;
+const MAX_NAMES: usize = 50;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -36,8 +42,79 @@ impl Requirements {
         self.action == Some(Action::Get)
     }
 
-    /// Fails, with what the user can run, if this asks for any change.
-    pub async fn refuse_changes(&self, workers: &Workers) -> Result<()> {
+    pub fn names_a_change(&self) -> Result<bool> {
+        Ok(self.change()?.is_some())
+    }
+
+    /// `None` if it asks for no change. A refusal says what the user can run themselves.
+    pub async fn plan(
+        &self,
+        workers: &Workers,
+        cancel: &CancellationToken,
+    ) -> Result<Option<Plan>> {
+        let Some(change) = self.change()? else { return Ok(None) };
+        let planned = match self.obstacle(&change, &workers.config) {
+            Some(why) => Err(Error::unsupported(why)),
+            None => change.plan(workers, cancel).await,
+        };
+        let Error { code, message } = match planned {
+            Ok(plan) => return Ok(Some(plan)),
+            Err(error) => error,
+        };
+        let steps = self.steps_by_hand(workers).await?;
+        Err(Error::new(
+            code,
+            format!(
+                "{message}\nNothing was installed, and this call ran no code. Use what is installed \
+             (`requirements: {{\"action\": \"get\"}}` lists it), or ask the user.{steps}"
+            ),
+        ))
+    }
+
+    fn change(&self) -> Result<Option<Change>> {
+        let lists =
+            [(Kind::R, &self.r), (Kind::Python, &self.python), (Kind::Duckdb, &self.duckdb)];
+        let mut wanted = Vec::new();
+        for (kind, names) in lists {
+            if quoted(names, "")?.is_some() {
+                let names = BTreeSet::from_iter(names.iter().flatten().cloned());
+                wanted.push((kind, Vec::from_iter(names)));
+            }
+        }
+        let is_empty = wanted.is_empty() && !self.chooses_python();
+        match self.action.unwrap_or(Action::Add) {
+            Action::Get | Action::Reset if !is_empty => Err(Error::invalid_argument(
+                "`get` and `reset` take no packages. To install some, use `add` or `set`.",
+            )),
+            Action::Get | Action::Add if is_empty => Ok(None),
+            action => Ok(Some(Change { replaces: action != Action::Add, wanted })),
+        }
+    }
+
+    fn chooses_python(&self) -> bool {
+        self.python_version.iter().flatten().next().is_some() || self.exclude_newer.is_some()
+    }
+
+    fn obstacle(&self, change: &Change, config: &Config) -> Option<String> {
+        if self.chooses_python() {
+            return Some("`python_version` and `exclude_newer` are not supported.".to_owned());
+        }
+        change.wanted.iter().find_map(|(kind, names)| {
+            let is_offered = config.languages.iter().any(|cell| cell.worker() == kind.worker());
+            if !is_offered || (*kind == Kind::R && config.r_resolution_disabled) {
+                return Some(format!("The configuration allows no packages for {}.", kind.name()));
+            }
+            if names.len() > MAX_NAMES {
+                return Some(format!("Name at most {MAX_NAMES} packages of a kind in one call."));
+            }
+            let name = names.iter().find(|name| !is_in_an_index(*kind, name))?;
+            Some(format!(
+                "Packages come from the configured indexes, by name. `{name}` is not one."
+            ))
+        })
+    }
+
+    async fn steps_by_hand(&self, workers: &Workers) -> Result<String> {
         let mut steps = Vec::new();
         if let Some(names) = quoted(&self.r, ", ")? {
             steps.push(format!("in R: install.packages(c({names}))"));
@@ -49,18 +126,22 @@ impl Requirements {
         if let Some(names) = quoted(&self.duckdb, "; INSTALL ")? {
             steps.push(format!("in DuckDB: INSTALL {names};"));
         }
-        if quoted(&self.python_version, " ")?.is_some() || self.exclude_newer.is_some() {
+        if self.chooses_python() {
             steps.push("make such a Python, and set `python` in the configuration to it".into());
         }
-        if steps.is_empty() && self.action != Some(Action::Set) {
-            return Ok(());
-        }
-        let steps: String = steps.iter().map(|step| format!("\n- {step}")).collect();
-        Err(Error::unsupported(format!(
-            "The workbench installs and removes nothing, and this call ran no code. Use what is \
-             installed (`requirements: {{\"action\": \"get\"}}` lists it), or ask the user.{steps}"
-        )))
+        Ok(steps.iter().map(|step| format!("\n- {step}")).collect())
     }
+}
+
+/// And not a path, an address or a repository. Only Python's may have extras and a version.
+fn is_in_an_index(kind: Kind, name: &str) -> bool {
+    let marks = match kind {
+        Kind::R => ".",
+        Kind::Python => "._-[],<>=!~* ",
+        Kind::Duckdb => "_",
+    };
+    name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
 }
 
 pub async fn installed(workers: &Workers, languages: &[Language]) -> Value {

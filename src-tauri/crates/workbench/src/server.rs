@@ -99,9 +99,13 @@ impl Workbench {
         cancel: &CancellationToken,
     ) -> Result<ToolResult> {
         let arguments = Arguments::read(given, &self.schema)?;
-        arguments.requirements.refuse_changes(self.console.workers()).await?;
+        if arguments.requirements.names_a_change()? && arguments.control.is_none() {
+            // Nobody should be asked about packages that would then be refused.
+            self.console.ensure_no_cell()?;
+        }
+        let plan = arguments.requirements.plan(self.console.workers(), cancel).await?;
         if !arguments.requirements.is_question() {
-            return Ok(present(self.console.send(arguments, cancel).await?).await);
+            return Ok(present(self.console.send(arguments, plan, cancel).await?).await);
         }
         if arguments.cell.is_some() || arguments.control.is_some() || !arguments.stdin.is_empty() {
             let message = "Send the `get` of `requirements` alone, without code, stdin or control.";

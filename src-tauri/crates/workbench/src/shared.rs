@@ -20,6 +20,7 @@ const ENDING_GRACE: Duration = Duration::from_secs(2);
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
     Idle,
+    Installing,
     Starting,
     Running,
     /// The code has ended, and its last output is on its way.
@@ -92,8 +93,8 @@ impl Shared {
 
     pub async fn settle(&self, limit: Duration) {
         let mut phase = self.phase.subscribe();
-        let stopped =
-            phase.wait_for(|now| !matches!(now, Phase::Starting | Phase::Running | Phase::Ending));
+        let stopped = phase
+            .wait_for(|now| matches!(now, Phase::Idle | Phase::WaitingForStdin | Phase::Finished));
         drop(timeout(limit, stopped).await);
         drop(timeout(ENDING_GRACE, phase.wait_for(|now| *now != Phase::Ending)).await);
     }

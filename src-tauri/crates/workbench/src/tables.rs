@@ -58,7 +58,11 @@ impl Tables {
     }
 }
 
-pub async fn note_copies(workers: &Workers, names: &[String], language: CellLanguage) -> Result<()> {
+pub async fn note_copies(
+    workers: &Workers,
+    names: &[String],
+    language: CellLanguage,
+) -> Result<()> {
     for name in names {
         let is_table = matches!(look(workers, language, name).await?, Look::Same | Look::Changed);
         let table = Table { current: vec![language], last_used_in: language };
@@ -206,7 +210,7 @@ async fn helper(
 ) -> Result<String> {
     let arguments = Vec::from_iter(arguments.iter().map(|it| string_literal(it))).join(", ");
     let code = match language {
-        R => format!("base::.AutoloadEnv$.positron_tables${function}({arguments})"),
+        R => format!("base::.AutoloadEnv$.positron_workbench${function}({arguments})"),
         Python => format!("{PYTHON_MODULE}.PythonTables.{function}({arguments})"),
         Sql => format!("{PYTHON_MODULE}.SqlTables.{function}({arguments})"),
     };

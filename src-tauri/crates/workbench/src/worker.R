@@ -7,9 +7,9 @@ local({
     }
   )
 
-  # For `tables.rs`. Autoloads is always attached, and `rm()` does not reach it.
-  tables <- new.env(parent = baseenv())
-  evalq(envir = tables, {
+  # For `tables.rs` and `packages`. Autoloads is always attached, and `rm()` does not reach it.
+  helpers <- new.env(parent = baseenv())
+  evalq(envir = helpers, {
     seen <- new.env()
     uses <- function(name, code) {
       names <- tryCatch(all.names(parse(text = code)), error = function(error) NULL)
@@ -26,7 +26,14 @@ local({
       seen[[name]] <- if (inherits(now, "data.table")) data.table::copy(parts) else parts
       if (identical(earlier, parts)) "same" else "changed"
     }
+    libraries <- character()
+    use_libraries <- function(lines) {
+      new <- strsplit(lines, "\n")[[1L]]
+      .libPaths(c(new, setdiff(.libPaths(), libraries)), include.site = FALSE)
+      libraries <<- new
+      ""
+    }
   })
-  assign(".positron_tables", tables, .AutoloadEnv)
+  assign(".positron_workbench", helpers, .AutoloadEnv)
   ""
 })

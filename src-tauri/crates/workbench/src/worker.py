@@ -3,8 +3,12 @@
 import ast
 import contextlib
 import functools
+import glob
+import importlib
 import os
+import pkgutil
 import re
+import site
 import sys
 from typing import Any
 
@@ -87,7 +91,8 @@ def sql(query: str, borrowed: list[str], missing_table_hint: str) -> None:
             rows.show(max_rows=ROWS_SHOWN, max_width=WIDTH_SHOWN)
     except ModuleNotFoundError as error:
         install = f'"{sys.executable}" -m pip install {error.name}'
-        print(f"SQL needs the Python package {error.name}. Ask the user to run: {install}")
+        advice = f"Add it with `requirements`, or ask the user to run: {install}"
+        print(f"SQL needs the Python package {error.name}. {advice}")
     except Exception as error:
         print(error)
         if re.match(r"Catalog Error: Table with name .* does not exist", str(error)):
@@ -190,6 +195,35 @@ def in_memory(name: str) -> str:
     return 'memory.main."' + name.replace('"', '""') + '"'
 
 
+added_paths: list[str] = []
+loaded_extensions: list[str] = []
+
+
+def use_libraries(packages: str, extensions: str) -> str:
+    """Each has a folder a line, newest first. Gives what the agent should know."""
+
+    def found(folders: str, pattern: str) -> list[str]:
+        within = [os.path.join(glob.escape(it), pattern) for it in folders.split("\n") if it]
+        return [path for each in within for path in glob.glob(each)]
+
+    rest = [path for path in sys.path if path not in added_paths]
+    sys.path[:] = rest
+    for folder in found(packages, "lib/*/site-packages"):
+        site.addsitedir(folder)
+    new = [path for path in sys.path if path not in rest]
+    fresh = [path for path in new if path not in added_paths]
+    names = {module.name for module in pkgutil.iter_modules(fresh)}
+    added_paths[:] = new
+    sys.path[:] = new + rest
+    importlib.invalidate_caches()
+    for file in found(extensions, "*/*/*.duckdb_extension"):
+        connection().load_extension(file)
+        loaded_extensions.append(os.path.basename(file).split(".")[0])
+    files = {name: getattr(sys.modules.get(name), "__file__", None) for name in sorted(names)}
+    older = [name for name, file in files.items() if file and not file.startswith(tuple(new))]
+    return f"restart to use the new version of {', '.join(older)}" if older else ""
+
+
 def installed() -> str:
     import importlib.metadata
     import platform
@@ -199,5 +233,6 @@ def installed() -> str:
     lines = [*sorted(names, key=str.lower), f"python_version {platform.python_version()}"]
     with contextlib.suppress(ImportError):
         query = "SELECT extension_name FROM duckdb_extensions() WHERE installed"
-        lines += [f"duckdb {name}" for (name,) in connection().execute(query).fetchall()]
+        found = {name for (name,) in connection().execute(query).fetchall()}
+        lines += [f"duckdb {name}" for name in sorted(found.union(loaded_extensions))]
     return "\n".join(lines)

@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::config::Config;
 use crate::output::Output;
+use crate::packages::{self, Libraries};
 use crate::tables::Tables;
 
 pub const STATE_LOST: &str = "[worker stopped: in-memory state lost]\n[starting new worker]";
@@ -24,7 +25,8 @@ pub const PYTHON_MODULE: &str = "__import__('positron_workbench')";
 pub struct Workers {
     pub config: Config,
     pub tables: Tables,
-    sandbox: Option<Sandbox>,
+    pub libraries: Libraries,
+    pub sandbox: Option<Sandbox>,
     output: Arc<Mutex<Output>>,
     folder: OnceCell<TemporaryFolder>,
     running: Mutex<HashMap<Language, Kernel>>,
@@ -32,8 +34,8 @@ pub struct Workers {
 
 impl Workers {
     pub fn new(config: Config, sandbox: Option<Sandbox>, output: Arc<Mutex<Output>>) -> Self {
-        let (tables, folder, running) = Default::default();
-        Self { config, tables, sandbox, output, folder, running }
+        let (tables, libraries, folder, running) = Default::default();
+        Self { config, tables, libraries, sandbox, output, folder, running }
     }
 
     pub fn is_sandboxed(&self) -> bool {
@@ -127,6 +129,11 @@ impl Workers {
         let command = self.command(&interpreter, &files, folder)?;
         let kernel = Kernel::start(&interpreter, command.into(), files, self.observer()).await?;
         ask(&kernel, &preparation(language)).await?;
+        if !self.libraries.is_empty()
+            && let Some(note) = self.libraries.lay_under(&kernel).await
+        {
+            self.output.lock().line(&format!("[{note}]"));
+        }
         kernel.stand_in_for_viewer().await;
         kernel.prepare_for_interrupts();
         Ok(kernel)
@@ -140,8 +147,9 @@ impl Workers {
     ) -> Result<Command> {
         let (config, scratch) = (&self.config, scratch_in(folder));
         let kernel = interpreter.command(&files.connection_file()).into_std();
+        let own = kernel.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into())));
         let (program, environment) =
-            (Path::new(kernel.get_program()), self.environment(&kernel, &scratch));
+            (Path::new(kernel.get_program()), self.environment(own.collect(), &scratch));
         let mut command = match &self.sandbox {
             None => {
                 let mut command = Command::new(program);
@@ -152,7 +160,8 @@ impl Workers {
                 let writable = files.folders().into_iter().chain([scratch]);
                 let writable = writable.filter_map(|path| path.canonicalize().ok());
                 let own = writable.map(|path| (path, Access::Write));
-                let own = own.chain([(folder.to_owned(), Access::Read)]).collect();
+                let readable = packages::cache_folder().into_iter().chain([folder.to_owned()]);
+                let own = own.chain(readable.map(|path| (path, Access::Read))).collect();
                 sandbox.command(program, own, environment)?
             }
         };
@@ -164,11 +173,10 @@ impl Workers {
         Ok(command)
     }
 
-    fn environment(&self, kernel: &Command, scratch: &Path) -> Vec<EnvVar> {
+    /// `own` is what the program itself needs.
+    pub fn environment(&self, own: Vec<EnvVar>, scratch: &Path) -> Vec<EnvVar> {
         let mut all = self.inherited();
-        all.extend(
-            kernel.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into()))),
-        );
+        all.extend(own);
         all.extend(["TMPDIR", "TEMP", "TMP"].map(|name| (name.into(), scratch.into())));
         all.push(("IPYTHONDIR".into(), scratch.join(".ipython").into()));
         all.push(("NO_COLOR".into(), "1".into()));
@@ -181,7 +189,7 @@ impl Workers {
         all
     }
 
-    fn inherited(&self) -> Vec<EnvVar> {
+    pub fn inherited(&self) -> Vec<EnvVar> {
         let is_kept = |(name, _): &EnvVar| {
             self.config.inherit_environment
                 || ["PATH", "SystemRoot"].iter().any(|needed| name.eq_ignore_ascii_case(needed))

@@ -13,10 +13,13 @@ use seccompiler::{
     SeccompRule,
 };
 
-use super::{Access, EnvVar, Rule};
+use super::{Access, EnvVar, Outlet, Rule};
 
 pub const ADVICE: &str = "Install bubblewrap (`sudo apt install bubblewrap`, or `dnf`), and allow \
                           it to make user namespaces.";
+
+pub const SYSTEM_FOLDERS: &[&str] =
+    &["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/nix/store"];
 
 /// On x86-64 each system call has a second number, with this bit set.
 const X32_BIT: i64 = 0x4000_0000;
@@ -33,6 +36,37 @@ pub fn command(
     network: bool,
     environment: Vec<EnvVar>,
 ) -> std::io::Result<Command> {
+    let mut command = isolated(bwrap, environment);
+    command.args(network.then_some("--share-net")).args(["--ro-bind", "/", "/"]);
+    let (of_root, rules) = rules.split_at(rules.partition_point(|(path, _)| path == "/"));
+    mount(&mut command, of_root);
+    command.args(["--dev", "/dev", "--proc", "/proc"]);
+    mount(&mut command, rules);
+    filtered(command, if network { Sockets::Internet } else { Sockets::Unconnected })
+}
+
+/// It starts from an empty root, and its loopback is its own, so the outlet needs no rule.
+pub fn closed_command(
+    bwrap: &Path,
+    rules: &[Rule],
+    _outlet: &Outlet,
+    environment: Vec<EnvVar>,
+) -> std::io::Result<Command> {
+    let mut command = isolated(bwrap, environment);
+    command.args(["--dev", "/dev", "--proc", "/proc", "--dir", "/tmp"]);
+    mount(&mut command, rules);
+    filtered(command, Sockets::Any)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Sockets {
+    Unconnected,
+    Internet,
+    /// For a sandbox in which no socket of the user's can be seen.
+    Any,
+}
+
+fn isolated(bwrap: &Path, environment: Vec<EnvVar>) -> Command {
     let mut command = Command::new(bwrap);
     command.env_clear();
     for (name, value) in environment {
@@ -44,14 +78,12 @@ pub fn command(
         }
     }
     command.args(["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]);
-    command.args(network.then_some("--share-net")).args(["--ro-bind", "/", "/"]);
-    let (of_root, rules) = rules.split_at(rules.partition_point(|(path, _)| path == "/"));
-    mount(&mut command, of_root);
-    command.args(["--dev", "/dev", "--proc", "/proc"]);
-    mount(&mut command, rules);
+    command
+}
 
+fn filtered(mut command: Command, sockets: Sockets) -> std::io::Result<Command> {
     let (reader, mut writer) = std::io::pipe()?;
-    writer.write_all(&socket_filter(network).map_err(std::io::Error::other)?)?;
+    writer.write_all(&socket_filter(sockets).map_err(std::io::Error::other)?)?;
     command.args(["--seccomp", &reader.as_raw_fd().to_string(), "--"]);
     // SAFETY: `fcntl` is one system call, which is safe between fork and exec.
     unsafe {
@@ -80,7 +112,7 @@ fn mount(command: &mut Command, rules: &[Rule]) {
 
 /// A read-only mount does not stop `connect` to a socket file, and a filter cannot read addresses.
 /// So without a network nothing may connect, and with one there are no Unix sockets but pairs.
-fn socket_filter(network: bool) -> Result<Vec<u8>, BackendError> {
+fn socket_filter(sockets: Sockets) -> Result<Vec<u8>, BackendError> {
     let argument = |index, test, value: i32| {
         SeccompCondition::new(index, SeccompCmpArgLen::Dword, test, value as u64)
     };
@@ -92,7 +124,8 @@ fn socket_filter(network: bool) -> Result<Vec<u8>, BackendError> {
     // Datagrams reach an address without `connect`.
     let datagrams = vec![unix_of_type(libc::SOCK_DGRAM)?, unix_of_type(libc::SOCK_RAW)?];
     let families = [libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK];
-    let families = families.into_iter().chain((!network).then_some(libc::AF_UNIX));
+    let families =
+        families.into_iter().chain((sockets != Sockets::Internet).then_some(libc::AF_UNIX));
     let other_family = families.map(|family| argument(0, Ne, family)).collect::<Result<_, _>>()?;
 
     let mut refused = BTreeMap::from([
@@ -101,7 +134,7 @@ fn socket_filter(network: bool) -> Result<Vec<u8>, BackendError> {
         // Its operations pass no filter.
         (libc::SYS_io_uring_setup, Vec::new()),
     ]);
-    if !network {
+    if sockets == Sockets::Unconnected {
         refused.insert(libc::SYS_connect, Vec::new());
     }
     if cfg!(target_arch = "x86_64") {

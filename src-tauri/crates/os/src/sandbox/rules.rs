@@ -101,6 +101,24 @@ impl Rules {
         Ok(tree.0.into_iter().collect())
     }
 
+    /// Nothing is readable without a rule here. What the policy denies stays denied.
+    pub fn for_closed_command(&self, system: &[&str], own: Vec<Rule>) -> Result<Vec<Rule>> {
+        let mut tree = Tree::default();
+        let denied = self.for_command(Vec::new())?.into_iter().filter(|it| it.1 == Access::Deny);
+        let system = system.iter().map(|folder| (PathBuf::from(folder), Access::Read));
+        for (path, access) in system.chain(denied).chain(own) {
+            let Ok(real) = path.canonicalize() else { continue };
+            // A program may name it by a link that is out of sight, as `/bin` for `/usr/bin`.
+            let is_in_sight = |step: &Path| tree.0.get(step).map(|it| *it != Access::Deny);
+            let is_hidden = path.ancestors().find_map(is_in_sight) != Some(true);
+            if access == Access::Read && path.is_absolute() && is_hidden {
+                tree.add(path, access);
+            }
+            tree.add(real, access);
+        }
+        Ok(tree.0.into_iter().collect())
+    }
+
     fn hide_home(&mut self, home: &Path) -> Result<()> {
         if !home.exists() && self.could_create(home) {
             crate::create_private_folder(home)?;

@@ -41,6 +41,17 @@ const NETWORK: &str = r#"(allow system-socket)
   (global-name "com.apple.trustd.agent"))
 "#;
 
+/// The parameter that names the outlet's socket.
+pub const OUTLET: &str = "OUTLET";
+
+/// Finding a path needs the metadata of each folder above it.
+const CLOSED: &str = r#"(deny file-read* user-preference-read)
+(allow file-read-metadata)
+(allow file-read*
+  (literal "/" "/dev/null" "/dev/zero" "/dev/random" "/dev/urandom") (subpath "/dev/fd"))
+(allow system-socket)
+"#;
+
 /// As a parameter, a path needs no quoting.
 pub fn parameter(index: usize) -> String {
     format!("PATH_{index}")
@@ -48,7 +59,19 @@ pub fn parameter(index: usize) -> String {
 
 /// Each access is to the path in the [`parameter`] of its index.
 pub fn profile(accesses: impl Iterator<Item = Access>, network: bool) -> String {
-    let mut profile = [BASE, if network { NETWORK } else { "" }].concat();
+    with_rules([BASE, if network { NETWORK } else { "" }].concat(), accesses)
+}
+
+/// Reads nothing but what `accesses` grant, and dials nothing but the outlet.
+pub fn closed_profile(accesses: impl Iterator<Item = Access>, port: u16) -> String {
+    let outlet = format!(
+        "(allow network-bind network-inbound (local ip \"localhost:{port}\"))\n\
+         (allow network-outbound (remote ip \"localhost:{port}\") (literal (param \"{OUTLET}\")))\n"
+    );
+    with_rules([BASE, CLOSED, &outlet].concat(), accesses)
+}
+
+fn with_rules(mut profile: String, accesses: impl Iterator<Item = Access>) -> String {
     for (index, access) in accesses.enumerate() {
         let path = format!("(param \"{}\")", parameter(index));
         let tree = format!("(subpath {path})");
@@ -85,6 +108,16 @@ mod tests {
         }
         let own_only = ["deny process-info*)", "allow signal process-info* (target same-sandbox))"];
         assert_eq!(rules_about("process-info", &profile), own_only);
+    }
+
+    #[test]
+    fn a_closed_profile_takes_back_reading_before_its_grants_and_dials_only_the_outlet() {
+        let profile = closed_profile([Access::Read].into_iter(), 4711);
+        let (_, after) = profile.split_once("(deny file-read* user").unwrap();
+        assert!(after.contains("(allow file-read* (subpath (param \"PATH_0\")))"));
+        let dialled = rules_about("network-outbound", &profile);
+        assert!(matches!(&dialled[..], [only] if only.contains("localhost:4711")));
+        assert_eq!(profile.matches('(').count(), profile.matches(')').count());
     }
 
     #[test]

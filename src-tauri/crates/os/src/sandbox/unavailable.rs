@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{EnvVar, Rule};
+use super::{EnvVar, Outlet, Rule};
 
 pub const ADVICE: &str = "On Windows, run the workbench in WSL.";
+pub const SYSTEM_FOLDERS: &[&str] = &[];
 
 pub fn locate() -> Result<PathBuf, &'static str> {
     Err("the workbench has one only on Linux and macOS")
@@ -15,6 +16,15 @@ pub fn command(
     _program: &Path,
     _rules: &[Rule],
     _network: bool,
+    _environment: Vec<EnvVar>,
+) -> std::io::Result<Command> {
+    Err(std::io::ErrorKind::Unsupported.into())
+}
+
+pub fn closed_command(
+    _program: &Path,
+    _rules: &[Rule],
+    _outlet: &Outlet,
     _environment: Vec<EnvVar>,
 ) -> std::io::Result<Command> {
     Err(std::io::ErrorKind::Unsupported.into())

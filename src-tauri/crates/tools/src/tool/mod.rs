@@ -1,5 +1,6 @@
 //! The tools, one file each.
 
+pub mod allow_install;
 pub mod command;
 pub mod console_history;
 pub mod context;

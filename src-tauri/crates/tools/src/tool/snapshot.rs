@@ -162,7 +162,8 @@ impl Snapshot {
             )));
         }
         let held = Vec::from_iter(manifest.contents.variables.iter().map(|it| it.name.as_str()));
-        if let Some(name) = self.names.iter().flatten().find(|name| !held.contains(&name.as_str())) {
+        if let Some(name) = self.names.iter().flatten().find(|name| !held.contains(&name.as_str()))
+        {
             let near = did_you_mean(name, held);
             let message = format!("The snapshot `{id}` has no variable `{name}`.{near}");
             return Err(Error::new(ErrorCode::VariableNotFound, message));
@@ -192,7 +193,8 @@ async fn save(call: &SessionCall, permit: Permit, names: Option<&[String]>) -> R
         &call.recorder.id()[..4]
     );
     let limit = call.settings.snapshot_disk_mb;
-    let Manifest { about, contents, .. } = snapshots.publish(draft, id, &info, contents, limit).await?;
+    let Manifest { about, contents, .. } =
+        snapshots.publish(draft, id, &info, contents, limit).await?;
     let shown = || contents.variables.iter().filter(|it| !it.is_hidden);
     let partial = Vec::from_iter(shown().filter(|it| it.has_pointers).map(|it| it.name.clone()));
     let mut note = None;
@@ -251,5 +253,9 @@ async fn restore(
         report.undoable = Some(ending.undoable);
         ending.note.into_iter().for_each(|note| Note::add(&mut report.note, note));
     }
-    Ok(Report { restored: Some(restored), skipped: Some([skipped, never_saved].concat()), ..report })
+    Ok(Report {
+        restored: Some(restored),
+        skipped: Some([skipped, never_saved].concat()),
+        ..report
+    })
 }

@@ -51,6 +51,8 @@ pub struct Layers {
     pub merged: Value,
     /// The same with its empty settings, whose names may be misspelt too.
     pub written: Value,
+    /// A layer has said `resolver: {}`, which allows installing.
+    names_resolver: bool,
     files: Vec<File>,
 }
 
@@ -153,6 +155,10 @@ impl Layers {
 
     fn add(&mut self, mut layer: Value) -> Result<()> {
         refuse_dotted_keys("", &layer)?;
+        match layer.get("resolver") {
+            Some(Value::Null) => self.names_resolver = false,
+            resolver => self.names_resolver |= resolver == Some(&json!({})),
+        }
         for (key, field) in [("r", "executable"), ("python", "existing")] {
             if let Some(path) = layer.get_mut(key).filter(|value| value.is_string()) {
                 *path = json!({field: path});
@@ -172,7 +178,8 @@ impl Layers {
         drop_nulls(&mut self.merged);
         if let Some(settings) = self.merged.as_object_mut() {
             // Clearing `resolver.sandbox` leaves its map behind.
-            settings.retain(|_, value| *value != json!({}));
+            let is_meant = |key: &str| key == "resolver" && self.names_resolver;
+            settings.retain(|key, value| *value != json!({}) || is_meant(key));
         }
     }
 }
