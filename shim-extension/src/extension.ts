@@ -7,6 +7,7 @@ import { perform, tell, tellOnce } from "./face/messages.ts";
 import { showNotices } from "./face/notices.ts";
 import { isOriginalInstalled, offerToUninstallOriginal } from "./face/original.ts";
 import { Releases } from "./face/releases.ts";
+import { scriptCommands } from "./face/script.ts";
 import { passOnSettings } from "./face/settings.ts";
 import { showStatus } from "./face/status.ts";
 import { Launcher } from "./link/launcher.ts";
@@ -44,6 +45,7 @@ function start(positron: Positron, context: vscode.ExtensionContext, log: vscode
     showNotices(link),
     ...showStatus(link, launcher),
     ...register({ [UNDO_COMMAND]: () => undoInForeground(link, window) }),
+    ...register(scriptCommands(link, window)),
     launcher.onDidFail((problem) => tellOnce(context, "startProblem", problem)),
     // In case the file system never told us that the app has started.
     vscode.window.onDidChangeWindowState(({ focused }) => focused && link.connect()),

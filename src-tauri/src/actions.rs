@@ -37,7 +37,7 @@ pub async fn perform(app: &AppHandle, action: Action) {
         Action::ToggleStartAtLogin => login::toggle().map(|()| Reply::default()),
     };
     match outcome {
-        Ok(Reply { message, clipboard: Some(_) }) => {
+        Ok(Reply { message, clipboard: Some(_), .. }) => {
             notifications::show(app, "Copied to the clipboard", &message);
         }
         Ok(Reply { message, .. }) if message.is_empty() => {}

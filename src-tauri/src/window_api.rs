@@ -5,10 +5,10 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use hub::{Hub, Script};
+use hub::Hub;
 use parking_lot::Mutex;
 use serde::Serialize;
-use session::{Agent, App, Command, Error, Reply, Result, Snapshot};
+use session::{Agent, App, Command, Error, Reply, Result, Script, ScriptFormat, Snapshot};
 use setup::doctor::{self, Check};
 use setup::extension;
 use tauri::async_runtime::JoinHandle;
@@ -116,18 +116,26 @@ async fn large_answer<T: Serialize>(get: impl FnOnce() -> T + Send + 'static) ->
 }
 
 #[tauri::command]
-async fn export_script(app: AppHandle, session_id: String) -> Result<String> {
-    let script = app.state::<Hub>().export_script(&session_id)?;
-    actions::off_the_server_thread(move || save_in_downloads(&app, &script)).await?
+async fn export_script(
+    app: AppHandle,
+    session_id: String,
+    format: ScriptFormat,
+    verify: bool,
+) -> Result<String> {
+    let reply = actions::send(&app, Command::Script { session_id, format, verify }).await?;
+    let Some(Script { language, text }) = reply.script else { return Ok(reply.message) };
+    let name = format!("session.{}", format.extension(language));
+    let save = move || save_in_downloads(&app, &name, &text);
+    Ok(format!("{} {}", actions::off_the_server_thread(save).await??, reply.message))
 }
 
-fn save_in_downloads(app: &AppHandle, script: &Script) -> Result<String> {
+fn save_in_downloads(app: &AppHandle, name: &str, text: &str) -> Result<String> {
     let folder = [app.path().download_dir(), app.path().home_dir()]
         .into_iter()
         .flatten()
         .find(|folder| folder.is_dir())
         .ok_or_else(|| Error::failed("There is no Downloads or home folder to save it in."))?;
-    match save_as_new(&folder.join(&script.file_name), &script.text) {
+    match save_as_new(&folder.join(name), text) {
         Ok(file) => Ok(format!("Saved as `{}`.", file.display())),
         Err(error) => {
             Err(Error::failed(format!("Could not save in {}: {error}", folder.display())))

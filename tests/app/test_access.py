@@ -40,8 +40,10 @@ def calls_that_change(app):
     # A kernel has no IDE commands. tests/shim/test_commands.py holds them to the access mode.
     # So does tests/shim/test_notebook.py for a notebook's cells.
     left_out = ["positron_interrupt", "positron_command", "positron_notebook_edit"]
+    changing = {"positron_script": {"verify": True}}
     return {
         tool["name"]: {name: examples[name] for name in tool["inputSchema"].get("required", [])}
+        | changing.get(tool["name"], {})
         for tool in app.request("tools/list")["result"]["tools"]
         if not tool["annotations"]["readOnlyHint"] and tool["name"] not in left_out
     }

@@ -54,6 +54,9 @@ def each_kind_of_result(live):
     yield "evaluate", live.evaluate(r="stop('failed')", python="1 / 0")
     yield "evaluate", live.evaluate("1.5")
     yield "table_query", live.call("positron_table_query", name="df", limit=1)
+    yield "script", live.call("positron_script", names=["x"], verify=True)
+    live.evaluate("unheard = 1")
+    yield "script", live.call("positron_script", names=["unheard"], verify=True)
     yield "output", live.call("positron_output", run_id=run_id)
     yield "plot", live.call("positron_plot")
     page = live.execute(

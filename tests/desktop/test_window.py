@@ -318,7 +318,7 @@ def test_activity_interrupts_a_run(page, tray):
 
 
 def test_an_exported_script_runs_and_replaces_no_file(page, tray):
-    for code in ["factor = 6", "print(factor * 7)"]:
+    for code in ["factor = 6", "answer = factor * 7"]:
         assert read_result(execute(tray, code))["success"]
     page.press("Activity")
     home = Path(tray.env["HOME"])
@@ -327,7 +327,10 @@ def test_an_exported_script_runs_and_replaces_no_file(page, tray):
         wait_for(lambda count=count: len(list(home.glob("*.py"))) == count, "the script")
     script = next(home.glob("*-2.py"))
     page.shows(script.name, within=".toast")
-    assert subprocess.check_output([sys.executable, script], text=True).endswith("42\n")
+    run = [sys.executable, "-c", script.read_text() + "print(answer)"]
+    assert subprocess.check_output(run, text=True) == "42\n"
+    page.press("Verify and Export")
+    page.shows("It reproduces", within=".toast")
 
 
 def test_diagnostics_are_those_of_doctor(page, tray, screen):

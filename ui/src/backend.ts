@@ -6,6 +6,7 @@ import type {
   Agent,
   FileChange,
   HeldOutput,
+  ScriptFormat,
   Sent,
   SetupPreview,
   Snapshot,
@@ -22,7 +23,8 @@ export const activity = (after?: number) => invoke<ActivityPage>("activity", { a
 export const plot = (id: string) => invoke<Image | null>("plot", { id });
 export const heldOutput = (id: string) => invoke<HeldOutput>("held_output", { id });
 export const sent = (id: string) => invoke<Sent | null>("sent", { id });
-export const exportScript = (sessionId: string) => invoke<string>("export_script", { sessionId });
+export const exportScript = (sessionId: string, format: ScriptFormat, verify: boolean) =>
+  invoke<string>("export_script", { sessionId, format, verify });
 export const diagnose = (live: boolean) => invoke<Diagnosis>("diagnose", { live });
 export const installExtension = () => invoke<string>("install_extension");
 export const setupGuide = () => invoke<SetupGuide>("setup_guide");

@@ -21,6 +21,7 @@ const WORDS: Record<string, [alone: string, leading?: string] | undefined> = {
   allow_install: ["Asked to install packages in the workbench"],
   view: ["Looked at the Viewer", "Looked at"],
   stack: ["Looked at the call stack", "Looked in the call stack at"],
+  script: ["Made a script", "Made a script for"],
   notebook: ["Read the notebook", "Read"],
   notebook_edit: ["Edited the notebook", "Edited"],
 };

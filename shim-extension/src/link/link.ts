@@ -61,20 +61,20 @@ export class Link implements vscode.Disposable {
     if (!this.#connection) this.#attemptIn(0);
   }
 
-  command(command: Command): Promise<Reply> {
-    return this.#ask({ method: "app/command", params: command });
+  command(command: Command, limitMs?: number): Promise<Reply> {
+    return this.#ask({ method: "app/command", params: command }, limitMs);
   }
 
   heldOutput(id: string): Promise<HeldOutput> {
     return this.#ask({ method: "app/held_output", params: { id } });
   }
 
-  #ask<T>(request: ToApp): Promise<T> {
+  #ask<T>(request: ToApp, limitMs = COMMAND_MS): Promise<T> {
     if (!this.#connection || !this.snapshot) {
       const notRunning = 'The app is not running. Run "Positron Codex: Start MCP Server".';
       return Promise.reject(new Refusal("APP_NOT_RUNNING", this.problem ?? notRunning));
     }
-    return within(COMMAND_MS, this.#connection.request<T>(request), () => {
+    return within(limitMs, this.#connection.request<T>(request), () => {
       throw new Refusal("LINK_STALLED", "The app did not answer. Run positron-codex doctor.");
     });
   }

@@ -44,7 +44,8 @@ export async function history(
   maxEntries: number,
 ): Promise<HistoryEntry[]> {
   try {
-    return fitHistory(await positron.runtime.getConsoleHistory(session.id, maxEntries));
+    const entries = await positron.runtime.getConsoleHistory(session.id, maxEntries);
+    return session.debuggerInputs.mark(fitHistory(entries));
   } catch (error) {
     if (!failures.isHistoryDisabled(error)) throw error;
     throw new Refusal(

@@ -7,6 +7,7 @@ import { within } from "../waiting.ts";
 import type { RuntimeMessage, RuntimeSession } from "./api.ts";
 import { sessionBusy, sessionEnded } from "./failures.ts";
 import { RichOutput } from "./rich.ts";
+import { DebuggerInputs } from "./debugged.ts";
 import { DEBUGGER_PROMPT, Overheard } from "./running.ts";
 
 /** A kernel goes idle just after its last reply, and Positron's own panes make it busy briefly. */
@@ -29,6 +30,7 @@ export class Session implements vscode.Disposable {
   restarts = 0;
   restartedAt: number | undefined;
   overheard = new Overheard();
+  readonly debuggerInputs = new DebuggerInputs();
   directory: string | undefined;
   askingForDirectory: Promise<void> | undefined;
 
@@ -203,9 +205,10 @@ export class Session implements vscode.Disposable {
     this.#stateChanged.fire();
   }
 
-  #overhear({ type, target_name, comm_id: id, data }: RuntimeMessage): void {
+  #overhear({ type, target_name, comm_id: id, data, code }: RuntimeMessage): void {
     if (type === "input") {
       this.isRunningCode = true;
+      if (code && DEBUGGER_PROMPT.test(this.#announcedPrompt ?? "")) this.debuggerInputs.hear(code);
     } else if (type === "comm_open" && target_name === "positron.plot") {
       this.#plotted.fire({ id, rendering: data?.pre_render?.data });
     } else if (type === "comm_data" && data?.method === "prompt_state") {

@@ -115,7 +115,7 @@ export type Checklist = { extension_connected: boolean, agent_has_called: boolea
 
 export type CodeError = { name: string, message: string, traceback: Array<string>, };
 
-export type Command = { "command": "start" } | { "command": "stop" } | { "command": "restart" } | { "command": "quit" } | { "command": "hand_over" } | { "command": "copy_endpoint" } | { "command": "copy_setup", agent: Agent, } | { "command": "copy_next_setup" } | { "command": "restart_and_copy_setup" } | { "command": "copy_workbench_setup", agent: Agent, } | { "command": "copy_skill_install", agent: Agent, } | { "command": "use_free_port" } | { "command": "open_window", view: View, } | { "command": "start_kernel", language: Language, } | { "command": "attach_kernel", connection_file: string, } | { "command": "find_kernels" } | { "command": "close_kernel", session_id: string, } | { "command": "set_setting", key: string, value: string, } | { "command": "refresh" } | { "command": "rotate_token" } | { "command": "answer", id: string, decision: Decision, } | { "command": "interrupt", run_id: string, } | { "command": "undo", run_id: string | null, session_id?: string, } | { "command": "forget", run_id: string, } | { "command": "save_snapshot", session_id: string, } | { "command": "restore_snapshot", snapshot_id: string, session_id: string, } | { "command": "delete_snapshot", snapshot_id: string, } | { "command": "dismiss_notice", id: number, };
+export type Command = { "command": "start" } | { "command": "stop" } | { "command": "restart" } | { "command": "quit" } | { "command": "hand_over" } | { "command": "copy_endpoint" } | { "command": "copy_setup", agent: Agent, } | { "command": "copy_next_setup" } | { "command": "restart_and_copy_setup" } | { "command": "copy_workbench_setup", agent: Agent, } | { "command": "copy_skill_install", agent: Agent, } | { "command": "use_free_port" } | { "command": "open_window", view: View, } | { "command": "start_kernel", language: Language, } | { "command": "attach_kernel", connection_file: string, } | { "command": "find_kernels" } | { "command": "close_kernel", session_id: string, } | { "command": "set_setting", key: string, value: string, } | { "command": "refresh" } | { "command": "rotate_token" } | { "command": "answer", id: string, decision: Decision, } | { "command": "interrupt", run_id: string, } | { "command": "undo", run_id: string | null, session_id?: string, } | { "command": "forget", run_id: string, } | { "command": "save_snapshot", session_id: string, } | { "command": "restore_snapshot", snapshot_id: string, session_id: string, } | { "command": "delete_snapshot", snapshot_id: string, } | { "command": "script", session_id: string, format: ScriptFormat, verify: boolean, } | { "command": "dismiss_notice", id: number, };
 
 export type Decision = "allow" | "allow_for15_minutes" | "deny";
 
@@ -175,7 +175,11 @@ export type HistoryEntry = { input: string, output: string,
 /**
  * Milliseconds since the epoch.
  */
-when: number, error?: CodeError, };
+when: number, error?: CodeError, 
+/**
+ * It was typed at a debugger's prompt. Only an extension that was listening can tell.
+ */
+in_debugger?: boolean, };
 
 export type IdePart = "editor" | "notebook" | "data_explorer" | "commands";
 
@@ -259,7 +263,11 @@ message: string,
 /**
  * For the view that sent the command to put on the clipboard.
  */
-clipboard: string | null, };
+clipboard: string | null, 
+/**
+ * For that view to show or save.
+ */
+script?: Script, };
 
 export type Returns = "text" | "json" | "both";
 
@@ -332,6 +340,10 @@ export type SavedSnapshot = { snapshot_id: string,
  * Milliseconds since the epoch.
  */
 when: number, language: string, session_name: string, workspace: string | null, variables: number, bytes: number, };
+
+export type Script = { language: Language, text: string, };
+
+export type ScriptFormat = "script" | "quarto" | "notebook";
 
 export type SessionInfo = { source: Source, 
 /**

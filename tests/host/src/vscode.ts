@@ -112,6 +112,9 @@ export class Workbench {
       createStatusBarItem: () => this.#statusBarItem(),
       createWebviewPanel: (_type: string, title: string, place: Json) => this.#panel(title, place),
       showTextDocument: async (uri: Json, options: Json) => {
+        if (uri.isUntitled) {
+          return record("document", { language: uri.languageId, text: uri.getText() });
+        }
         const text = this.#providers.get(uri.scheme).provideTextDocumentContent(uri);
         openTabs.add({ input: new TabInputText(uri) });
         record("document", { path: uri.path, text, takes_focus: !options?.preserveFocus });
@@ -138,6 +141,11 @@ export class Workbench {
       get textDocuments() {
         return notebooks.textDocuments;
       },
+      openTextDocument: async ({ language, content }: Json) => ({
+        isUntitled: true,
+        languageId: language,
+        getText: () => content,
+      }),
       applyEdit: async (edit: WorkspaceEdit) => notebooks.applyEdit(edit),
       onDidChangeWorkspaceFolders: new Emitter().event,
       onDidChangeConfiguration: this.#settingChanges.event,

@@ -1,12 +1,13 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import * as backend from "../backend.ts";
-import { Badge, Button, Empty, Heading, highlighted, Icon, Select } from "../controls.tsx";
+import { Badge, Button, Empty, Heading, highlighted, Icon } from "../controls.tsx";
 import type { Tone, ViewProps } from "../controls.tsx";
 import { deed } from "../deed.ts";
 import { heldMemory, matches, moment, sentenceCase, sessionName } from "../format.ts";
 import type { ActivityEntry, ActivityPage, ActivityRow, Snapshot } from "../protocol.ts";
 import { useRequests } from "../requests.ts";
 import { CallDetails } from "./call.tsx";
+import { Exporter } from "./exporter.tsx";
 
 const MAX_ROWS = 200;
 const COLUMNS = ["", "Time", "What", "Session", "Agent", "Outcome"];
@@ -38,7 +39,7 @@ export function Activity({ snapshot, visit, activityVersion }: ViewProps) {
   return (
     <>
       <Heading title="Activity">
-        <Exporter nameOf={nameOf} entries={rows.map(({ entry }) => entry)} />
+        <Exporter snapshot={snapshot} />
       </Heading>
       {rows.length === 0 ? (
         <Empty title="No calls yet" hint="Each call that an agent makes is listed here." />
@@ -93,27 +94,6 @@ function sessionNamer({ windows, kernels }: Snapshot): Namer {
   const names = new Map(open.map((session) => [session.session_id, sessionName(session)]));
   return ({ session_id, language, detail }) =>
     names.get(session_id ?? "") ?? (detail.session_name || sentenceCase(language ?? ""));
-}
-
-function Exporter({ entries, nameOf }: { entries: ActivityEntry[]; nameOf: Namer }) {
-  const [wanted, choose] = useState("");
-  const { attempt } = useRequests();
-  const executed = entries.filter(({ tool, detail }) => tool === "positron_execute" && detail.code);
-  const names = new Map(executed.map((entry) => [entry.session_id ?? "", nameOf(entry)]));
-  const ids = [...names.keys()];
-  const value = ids.includes(wanted) ? wanted : (ids[0] ?? "");
-  const areDistinct = new Set(names.values()).size === names.size;
-  const options = [...names].map(([id, name]): [string, string] => [
-    id,
-    areDistinct ? name : `${name} · ${id}`,
-  ]);
-  const save = () => attempt(backend.exportScript(value), (message) => message);
-  return [
-    ids.length > 1 && <Select aria-label="Session to export" {...{ options, value, choose }} />,
-    <Button onClick={save} unavailable={!value}>
-      Export as Script
-    </Button>,
-  ];
 }
 
 const cell = (content: string, title = content) => <span title={title}>{content}</span>;

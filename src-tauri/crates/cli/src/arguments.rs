@@ -94,6 +94,9 @@ pub enum Subcommand {
     /// Save a session's variables to disk, or bring them back; exit 1 on a tool error
     #[command(subcommand)]
     Snapshot(Snapshot),
+    /// Print the code that makes the session's variables; exit 1 if one is not reproduced
+    #[command(after_help = "Example:\n  positron-codex script model --verify > model.R")]
+    Script(ScriptArguments),
     /// Speak MCP on standard input and output, for an agent that starts us
     Stdio {
         /// Which tools to serve [default: session]
@@ -151,6 +154,21 @@ pub struct Serve {
     /// Started by a program, so the app may give way to one that the user starts
     #[arg(long, hide = true)]
     pub automatic: bool,
+}
+
+#[derive(Args)]
+pub struct ScriptArguments {
+    /// The variables to make [default: all]
+    pub names: Vec<String>,
+    /// A plain script, a Quarto document or a Jupyter notebook
+    #[arg(long, default_value = "script", value_parser = ["script", "quarto", "notebook"])]
+    pub format: String,
+    /// Run it in a sandbox, and compare what it makes with the session's objects
+    #[arg(long)]
+    pub verify: bool,
+    /// As `status` shows it [default: the current session]
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
 }
 
 #[derive(Args)]

@@ -8,6 +8,7 @@ pub mod config;
 pub mod control;
 pub mod doctor;
 mod release;
+pub mod script;
 pub mod serve;
 pub mod snapshot;
 pub mod status;

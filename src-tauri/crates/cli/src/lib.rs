@@ -12,7 +12,9 @@ use os::Home;
 use tokio::runtime::Builder;
 
 use crate::arguments::{Arguments, Subcommand};
-use crate::commands::{agents, approval, call, config, control, doctor, serve, snapshot, status};
+use crate::commands::{
+    agents, approval, call, config, control, doctor, script, serve, snapshot, status,
+};
 
 /// An error in how a command was typed, which exits with 2 as clap's own do.
 #[derive(Debug, thiserror::Error)]
@@ -41,6 +43,7 @@ async fn run(command: Subcommand) -> anyhow::Result<ExitCode> {
         Subcommand::Status { json } => return status::run(&home, json).await,
         Subcommand::Call(arguments) => return call::run(&home, arguments).await,
         Subcommand::Snapshot(action) => return snapshot::run(&home, action).await,
+        Subcommand::Script(arguments) => return script::run(&home, arguments).await,
         Subcommand::Doctor { json, live } => return doctor::run(&home, json, live).await,
         Subcommand::Serve(arguments) => serve::run(home, arguments).await?,
         Subcommand::Start => control::start(&home).await?,

@@ -90,5 +90,6 @@ async fn copy(registration: Registration, remark: Option<&str>) -> Reply {
 
 fn copied(text: String, sentences: impl IntoIterator<Item = String>) -> Reply {
     let sentences: Vec<_> = sentences.into_iter().collect();
-    Reply { message: format!("Copied. {}", sentences.join(" ")), clipboard: Some(text) }
+    let message = format!("Copied. {}", sentences.join(" "));
+    Reply { message, clipboard: Some(text), script: None }
 }

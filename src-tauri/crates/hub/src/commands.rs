@@ -17,6 +17,9 @@ impl Core {
                 return Ok(self.copy_workbench_setup(agent).await);
             }
             Command::CopySkillInstall { agent } => return Ok(clipboard::copy_skill_install(agent)),
+            Command::Script { session_id, format, verify } => {
+                return self.script(&session_id, format, verify).await;
+            }
             Command::RestartAndCopySetup => {
                 let listening = self.restart().await?;
                 return self.with_codex_setup(listening).await;
@@ -84,7 +87,7 @@ impl Core {
                 String::new()
             }
         };
-        Ok(Reply { message, clipboard: None })
+        Ok(Reply { message, ..Reply::default() })
     }
 
     async fn restart(self: &Arc<Self>) -> Result<String> {

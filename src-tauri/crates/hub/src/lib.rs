@@ -14,6 +14,7 @@ mod milestones;
 mod notices;
 mod releases;
 mod router;
+mod script;
 mod serving;
 mod settings;
 mod snapshots;
@@ -35,7 +36,7 @@ use session::{
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-pub use crate::activity::{ActivityPage, ActivityRow, Script, Sent};
+pub use crate::activity::{ActivityPage, ActivityRow, Sent};
 pub use crate::gate::COMMAND_LINE_CLIENT;
 use crate::lifecycle::Core;
 pub use crate::toolsets::listing;
@@ -102,10 +103,6 @@ impl Hub {
 
     pub fn activity_changes(&self) -> watch::Receiver<()> {
         self.0.supervision.activity.changes()
-    }
-
-    pub fn export_script(&self, session_id: &str) -> Result<Script> {
-        self.0.supervision.activity.export_script(session_id)
     }
 }
 

@@ -109,6 +109,7 @@ impl History {
             output: String::new(),
             when: milliseconds_now(),
             error: None,
+            in_debugger: None,
         };
         let screen = Screen::new(HeadTail::new(MAX_TEXT_BYTES / 2, MAX_TEXT_BYTES / 2));
         let request_id = message.parent.msg_id.clone();

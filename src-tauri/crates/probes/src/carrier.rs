@@ -5,7 +5,9 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use session::{Error, ErrorCode, Evaluation, Language, Result, Session, did_you_mean, past_r_debugger};
+use session::{
+    Error, ErrorCode, Evaluation, Language, Result, Session, did_you_mean, past_r_debugger,
+};
 use tokio_util::sync::CancellationToken;
 
 use crate::program::{Program, ascii_json, call_store, create_store};
@@ -63,16 +65,25 @@ impl Program {
         if let Some(code) = install {
             reply = trip.send(&code).await?;
         }
-        match reply {
-            Some(Reply::Value(value)) => serde_json::from_value(value).map_err(unreadable),
-            Some(Reply::Error(Failure { code, message, wanted, among })) => {
-                let near = did_you_mean(&wanted, among.iter().map(String::as_str));
-                Err(Error::new(code, message + &near))
-            }
-            Some(Reply::Missing(_)) | None => Err(Error::failed(
-                "The session changed while it was being inspected, and nothing ran. Try again.",
-            )),
+        value_of(reply)
+    }
+}
+
+/// Of a reply that came by a file.
+pub(crate) fn value_in<T: DeserializeOwned>(reply: &[u8]) -> Result<T> {
+    value_of(serde_json::from_slice(reply).map_err(unreadable)?)
+}
+
+fn value_of<T: DeserializeOwned>(reply: Option<Reply>) -> Result<T> {
+    match reply {
+        Some(Reply::Value(value)) => serde_json::from_value(value).map_err(unreadable),
+        Some(Reply::Error(Failure { code, message, wanted, among })) => {
+            let near = did_you_mean(&wanted, among.iter().map(String::as_str));
+            Err(Error::new(code, message + &near))
         }
+        Some(Reply::Missing(_)) | None => Err(Error::failed(
+            "The session changed while it was being inspected, and nothing ran. Try again.",
+        )),
     }
 }
 

@@ -10,6 +10,7 @@ mod inspect;
 pub mod pictures;
 mod program;
 pub mod saved;
+pub mod script;
 pub mod stack;
 pub mod surroundings;
 pub mod tables;

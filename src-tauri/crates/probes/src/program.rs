@@ -67,6 +67,27 @@ impl Program {
         })
     }
 
+    /// A whole program for a fresh interpreter, which writes its reply to the file that the
+    /// environment variable `answer` names.
+    pub(crate) fn standalone(
+        &self,
+        language: Language,
+        function: &str,
+        arguments: &Value,
+        answer: &str,
+    ) -> String {
+        let request = ascii_json(&self.request(language, function, arguments, |_| true));
+        let reply = create_store(language, "standalone", &request);
+        match language {
+            Language::R => format!("base::cat({reply}, file = base::Sys.getenv('{answer}'))\n"),
+            // It does not wait for the threads that a script has left.
+            Language::Python => format!(
+                "(lambda os: (lambda file: (file.write({reply}), file.close(), os._exit(0)))\
+                 (open(os.environ['{answer}'], 'w')))(__import__('os'))\n"
+            ),
+        }
+    }
+
     fn list_after_needs<'a>(&'a self, ordered: &mut Vec<&'a Program>) {
         if ordered.iter().all(|listed| listed.name != self.name) {
             self.needs.iter().for_each(|need| need.list_after_needs(ordered));

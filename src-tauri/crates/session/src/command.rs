@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::Language;
+use crate::{Language, Script, ScriptFormat};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "command", rename_all = "snake_case")]
@@ -86,6 +86,12 @@ pub enum Command {
     DeleteSnapshot {
         snapshot_id: String,
     },
+    /// For all the session's variables. With `verify`, it answers when the replay has ended.
+    Script {
+        session_id: String,
+        format: ScriptFormat,
+        verify: bool,
+    },
     DismissNotice {
         id: u64,
     },
@@ -97,6 +103,10 @@ pub struct Reply {
     pub message: String,
     /// For the view that sent the command to put on the clipboard.
     pub clipboard: Option<String>,
+    /// For that view to show or save.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub script: Option<Script>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]

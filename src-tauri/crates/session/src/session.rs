@@ -164,6 +164,9 @@ pub struct HistoryEntry {
     pub when: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<CodeError>,
+    /// It was typed at a debugger's prompt. Only an extension that was listening can tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub in_debugger: Option<bool>,
 }
 
 /// A field is absent if its message was not heard, or the user keeps the console private.
@@ -201,5 +204,7 @@ pub enum IdePart {
 /// R code that runs `code` in the base environment, and gets there by primitives alone. After the
 /// user's `s`, R's debugger would stop in any function that is called from their frame.
 pub fn past_r_debugger(code: &str) -> String {
-    format!(r#"base::.Internal(do.call("invisible", base::list(base::quote({code})), base::baseenv()))"#)
+    format!(
+        r#"base::.Internal(do.call("invisible", base::list(base::quote({code})), base::baseenv()))"#
+    )
 }

@@ -26,7 +26,7 @@ pub use mcp::McpServer;
 pub use privacy::SafeFields;
 pub use recorder::Recorder;
 pub use schema::{Schema, default};
-pub use secrets::{NamedValue, is_secret_column, secrets_in_row, whole_secret};
+pub use secrets::{NamedValue, is_secret_column, masked_text, secrets_in_row, whole_secret};
 pub use text::HeadTail;
 pub use tool::{Answer, Changes, Context, Leave, Note, Proposal, Reads};
 pub use toolset::{Listing, Toolset, typed};

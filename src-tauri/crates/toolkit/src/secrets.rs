@@ -28,6 +28,12 @@ pub fn secrets_in_row(row: &[Value]) -> impl Iterator<Item = NamedValue> {
     })
 }
 
+/// For a text that will be escaped or split, which could hide a secret. `None` if it holds none.
+pub fn masked_text(text: &str) -> Option<String> {
+    let body = masked(&serde_json::json!({"text": text}), &[], &[], MASK)?;
+    body["text"].as_str().map(str::to_owned)
+}
+
 /// `body` with all but its `asked_for` fields masked, or `None` if they hold no secret.
 pub fn masked(body: &Value, asked_for: &[&str], named: &[NamedValue], mask: &str) -> Option<Value> {
     let (mut body, mut texts) = (body.clone(), Vec::new());

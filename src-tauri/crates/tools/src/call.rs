@@ -20,6 +20,7 @@ use crate::busy::Listings;
 use crate::cells::Edits;
 use crate::command::Commands;
 use crate::run::{Ending, Limit, Mode, Run, Runs};
+use crate::script::job::Jobs;
 use crate::snapshots::Snapshots;
 use crate::turn::{Turn, Turns, interrupt_at};
 
@@ -31,6 +32,7 @@ pub struct LiveSessions {
     pub(crate) runs: Arc<Runs>,
     pub(crate) edits: Arc<Edits>,
     pub(crate) commands: Arc<Commands>,
+    pub(crate) scripts: Arc<Jobs>,
     pub(crate) listings: Arc<Listings>,
     pub snapshots: Snapshots,
 }
@@ -43,6 +45,7 @@ impl LiveSessions {
             turns: Arc::new(Turns::new(router.clone(), runs.clone())),
             commands: Arc::default(),
             edits: Arc::default(),
+            scripts: Arc::default(),
             listings: Arc::default(),
             snapshots,
             router,

@@ -15,6 +15,10 @@ pub struct Entry {
     pub console: HistoryEntry,
     pub author: Author,
     pub is_undone: bool,
+    /// Its undo left options, packages or a random stream as the run had made them.
+    pub left_state: bool,
+    /// An agent's run that did not reach its end, by no error of its own.
+    pub was_stopped: bool,
     /// The interpreter that ran it is gone, and so is all that it made.
     pub is_before_restart: bool,
 }
@@ -54,9 +58,12 @@ pub async fn read(live: &LiveSessions, session: &dyn Session, depth: usize) -> R
             None if ANNOUNCEMENTS.iter().any(|it| console.input.starts_with(it)) => Author::App,
             None => Author::User,
         };
+        let fate = signature.map(|run| *run.fate.lock()).unwrap_or_default();
         Entry {
             author,
-            is_undone: signature.is_some_and(|run| run.fate.lock().is_undone),
+            is_undone: fate.is_undone,
+            left_state: fate.left_state,
+            was_stopped: fate.was_stopped,
             is_before_restart: restarted_at.is_some_and(|time| console.when <= time),
             console,
         }

@@ -9,6 +9,7 @@ mod code;
 mod command;
 mod history;
 mod run;
+mod script;
 mod snapshots;
 mod tool;
 mod turn;
@@ -50,6 +51,7 @@ pub fn toolset() -> Toolset<SessionCall> {
         .reads::<view::View>()
         .reads::<stack::Stack>()
         .changes_with::<snapshot::Snapshot, _>()
+        .changes::<tool::script::Script>()
         .changes::<copy_objects::CopyObjects>()
         .unlisted()
         .changes_with::<allow_install::AllowInstall, _>()
@@ -59,6 +61,10 @@ pub fn toolset() -> Toolset<SessionCall> {
 /// What the user does themselves. Each gives a sentence to show them.
 impl LiveSessions {
     pub async fn interrupt_run(&self, run_id: &str) -> Result<String> {
+        if let Some(job) = self.scripts.find(run_id) {
+            job.stop().await;
+            return Ok("The replay has stopped.".to_owned());
+        }
         let run = self.runs.find(Some(run_id), None)?;
         Ok(if run.stop().await {
             "The agent's code has stopped.".to_owned()

@@ -1,7 +1,6 @@
 //! What agents have done: whole in memory, and as metadata on disk.
 
 mod journal;
-mod script;
 mod sent;
 
 use std::collections::{HashMap, VecDeque};
@@ -9,12 +8,11 @@ use std::collections::{HashMap, VecDeque};
 use os::Home;
 use parking_lot::Mutex;
 use serde::Serialize;
-use session::{ActivityEntry, DOCTOR_CLIENT, Image, Outcome, Result, ToolResult};
+use session::{ActivityEntry, DOCTOR_CLIENT, Image, Outcome, ToolResult};
 use tokio::sync::watch;
 use ts_rs::TS;
 
 use self::journal::Journal;
-pub use self::script::Script;
 pub use self::sent::Sent;
 use self::sent::SentResults;
 use crate::state::State;
@@ -90,11 +88,6 @@ impl ActivityLog {
     pub fn has_running_call(&self) -> bool {
         self.recent.lock().entries.iter().any(is_running)
     }
-
-    pub fn export_script(&self, session_id: &str) -> Result<Script> {
-        let recent = self.recent.lock();
-        script::export(session_id, recent.entries.iter(), recent.has_dropped_runs)
-    }
 }
 
 /// What a view needs to catch up from an earlier `revision`.
@@ -127,7 +120,6 @@ struct Recent {
     text_bytes: usize,
     plot_bytes: usize,
     undoable: usize,
-    has_dropped_runs: bool,
 }
 
 impl Recent {
@@ -182,7 +174,6 @@ impl Recent {
             // A long job keeps its row, and so its Interrupt button.
             let oldest = self.entries.iter().position(|entry| !is_running(entry)).unwrap_or(0);
             let Some(dropped) = self.entries.remove(oldest) else { break };
-            self.has_dropped_runs |= script::code_of(&dropped).is_some();
             self.revisions.remove(&dropped.id);
             self.subtract(&dropped);
         }

@@ -45,7 +45,7 @@ impl App for ScriptedApp {
     }
 
     async fn command(&self, command: Command) -> Result<Reply> {
-        Ok(Reply { message: format!("{command:?}"), clipboard: None })
+        Ok(Reply { message: format!("{command:?}"), ..Reply::default() })
     }
 
     fn held_output(&self, _: &str) -> Result<session::HeldOutput> {

@@ -229,6 +229,8 @@ impl Run {
                 let mut fate = self.signature.fate.lock();
                 fate.stopped_at = Some(milliseconds_now());
                 fate.has_failed = outcome != RunOutcome::Success;
+                fate.was_stopped = state.was_interrupted
+                    || matches!(outcome, RunOutcome::Interrupted | RunOutcome::Failed { .. });
                 state.outcome = Some((outcome, self.began.elapsed()));
             }
             // Text and plots, which the transcript has taken.
@@ -312,7 +314,7 @@ impl Run {
 
     pub fn mark_undone(&self, state_left: Vec<String>) {
         self.recorder.update(|entry| entry.detail.undone = true);
-        self.signature.fate.lock().is_undone = true;
+        self.signature.fate.lock().mark_undone(!state_left.is_empty());
         self.close_undo("It has been undone already.");
         self.update(|state| {
             if let Some(ending) = &mut state.ending {

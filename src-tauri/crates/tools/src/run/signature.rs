@@ -21,7 +21,17 @@ pub struct Signature {
 pub struct Fate {
     pub stopped_at: Option<u64>,
     pub has_failed: bool,
+    /// It failed by no error of its own.
+    pub was_stopped: bool,
     pub is_undone: bool,
+    /// Its undo left options, packages or a random stream as the run had made them.
+    pub left_state: bool,
+}
+
+impl Fate {
+    pub fn mark_undone(&mut self, left_state: bool) {
+        (self.is_undone, self.left_state) = (true, left_state);
+    }
 }
 
 impl Signature {

@@ -158,7 +158,7 @@ impl Page<'_> {
         };
         let inputs_only = self.query.inputs_only == Some(true) || start > 0;
         let shown = self.entries[left_out..].iter().map(|entry| {
-            let HistoryEntry { input, output, when, error } = &entry.console;
+            let HistoryEntry { input, output, when, error, .. } = &entry.console;
             let part = first_lines(&input[start..], code_bytes);
             next_input_offset = Some(start + part.len()).filter(|end| *end < input.len());
             Item {

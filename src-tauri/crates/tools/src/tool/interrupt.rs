@@ -28,6 +28,10 @@ impl Reads<SessionCall> for Interrupt {
     type Output = Interrupted;
 
     async fn run(self, call: &SessionCall) -> Result<Answer<Interrupted>> {
+        if let Some(job) = self.run_id.as_ref().and_then(|id| call.live.scripts.find(id)) {
+            let status = job.stop().await;
+            return Ok(Interrupted { run_id: job.id.clone(), status, note: None }.into());
+        }
         let run = call.find_run(self.run_id.as_deref(), true).await?;
         if self.run_id.is_none() && run.has_ended() {
             let message = "No code of an agent is running in this session. \

@@ -13,6 +13,7 @@ pub mod notebook;
 pub mod notebook_edit;
 pub mod output;
 pub mod plot;
+pub mod script;
 pub mod session_info;
 pub mod snapshot;
 pub mod stack;

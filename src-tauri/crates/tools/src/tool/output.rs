@@ -9,6 +9,7 @@ use toolkit::{Answer, Reads, SafeFields, default};
 use crate::call::SessionCall;
 use crate::command::CommandReport;
 use crate::run::Report;
+use crate::script::job::ScriptReport;
 
 /// Waits for a run of positron_execute to end, and gives its status and a page of its output and
 /// plots. `next_offset` is present while there is more.
@@ -31,6 +32,7 @@ pub struct Output {
 pub enum Progress {
     Run(Box<Report>),
     Command(CommandReport),
+    Script(ScriptReport),
 }
 
 impl Reads<SessionCall> for Output {
@@ -40,6 +42,9 @@ impl Reads<SessionCall> for Output {
 
     async fn run(self, call: &SessionCall) -> Result<Answer<Progress>> {
         let end = call.deadline.min(Instant::now() + Duration::from_millis(self.wait_ms as u64));
+        if let Some(job) = self.run_id.as_ref().and_then(|id| call.live.scripts.find(id)) {
+            return Ok(job.report(call, end, self.offset).await?.map(Progress::Script));
+        }
         // Private output can also be that of a call that is no run, such as a command.
         self.run_id.iter().for_each(|id| call.gives_output_of(id, Some(end)));
         if let Some(sent) = self.run_id.as_ref().and_then(|id| call.live.commands.find(id)) {
