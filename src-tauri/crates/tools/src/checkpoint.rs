@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use probes::checkpoint::Finished;
 use probes::error_watch::{self, Noted};
 use session::{
     Error, ErrorCode, Evaluation, Result, RunOutcome, Session, SessionInfo, SessionState, Source,
@@ -106,26 +107,9 @@ impl Checkpoint {
             .ok()
     }
 
-    /// A probe's own error is replaced, since its "nothing was run" would seem to be about the code.
     async fn compare(&mut self) -> Result<Ending, String> {
-        const NOT_FREE: &str = "The session was not free right after the run.";
-        let (session, run_id, memory_mb) = (&*self.session, &self.run_id, self.memory_mb);
-        let after = self.wait_for_panes().await.or(Err(NOT_FREE))?.runtime;
-        if let Some(why) = self.skipped.take() {
-            return Err(why);
-        }
-        if after.at_debugger_prompt || !after.state.is_runnable() {
-            return Err(NOT_FREE.to_owned());
-        }
-        let finished = self.when_linked(|| {
-            bounded(|cancel| async move {
-                probes::checkpoint::finish(session, run_id, memory_mb, &cancel).await
-            })
-        });
-        let finished = finished.await.map_err(|error| match error.code {
-            ErrorCode::Failed => error.message,
-            _ => NOT_FREE.to_owned(),
-        })?;
+        let (session, run_id) = (&*self.session, &self.run_id);
+        let finished = self.look_again().await?;
         self.holds_everything = false;
         for run in finished.dropped.iter().filter_map(|id| self.live.runs.find(Some(id), None).ok())
         {
@@ -156,9 +140,36 @@ impl Checkpoint {
         Ok(ending)
     }
 
-    /// Drawing a run's plot keeps the session busy after it. The user's code is not waited for.
-    async fn wait_for_panes(&self) -> Result<SessionInfo> {
+    /// A probe's own error is replaced, since its "nothing was run" would seem to be about the code.
+    async fn look_again(&self) -> Result<Finished, String> {
+        const NOT_FREE: &str = "The session was not free right after the run.";
+        let (session, run_id, memory_mb) = (&*self.session, &self.run_id, self.memory_mb);
         let deadline = Instant::now() + LONGEST_DRAWING;
+        loop {
+            let after = self.wait_for_panes(deadline).await.or(Err(NOT_FREE))?.runtime;
+            if let Some(why) = &self.skipped {
+                return Err(why.clone());
+            }
+            if after.at_debugger_prompt || !after.state.is_runnable() {
+                return Err(NOT_FREE.to_owned());
+            }
+            let finished = self.when_linked(|| {
+                bounded(|cancel| async move {
+                    probes::checkpoint::finish(session, run_id, memory_mb, &cancel).await
+                })
+            });
+            match finished.await.map_err(|error| (error.code, error.message)) {
+                Ok(finished) => return Ok(finished),
+                // A pane may begin to draw just ahead of the probe.
+                Err((ErrorCode::RuntimeNotIdle, _)) if Instant::now() < deadline => {}
+                Err((ErrorCode::Failed, message)) => return Err(message),
+                Err(_) => return Err(NOT_FREE.to_owned()),
+            }
+        }
+    }
+
+    /// Drawing a run's plot keeps the session busy after it. The user's code is not waited for.
+    async fn wait_for_panes(&self, deadline: Instant) -> Result<SessionInfo> {
         loop {
             let info = self.when_linked(|| self.session.wait_until_idle(IDLE_WAIT)).await?;
             let is_drawing = info.source == Source::Positron
