@@ -128,6 +128,11 @@ impl Trial<'_> {
         let holds = answer.body["frames"].is_array();
         self.expect("stack", "Your last error can be looked at.", &answer, holds);
 
+        // Nothing is written unless the user asks, so none is saved.
+        let answer = self.call("snapshot", json!({"action": "list"})).await;
+        let holds = answer.body["snapshots"].is_array();
+        self.expect("snapshot", "Snapshots can be listed.", &answer, holds);
+
         let mut parts = vec!["environment", "packages"];
         if self.session.source == Source::Positron {
             parts.extend(["editor", "notebook", "data_explorer", "commands"]);
@@ -266,6 +271,10 @@ impl Trial<'_> {
             &answer,
             holds,
         );
+
+        let answer = self.call("script", json!({"names": [self.name]})).await;
+        let holds = self.is_named_in(&answer.body["script"]) && answer.body["statements"] != 0;
+        self.expect("script", "A script is made from the history.", &answer, holds);
     }
 
     async fn call_with(&self, tool: &str, code: &str, mut arguments: Value) -> Answer {
