@@ -90,7 +90,7 @@ def test_attach_takes_a_relative_path_and_detach_leaves_the_kernel_running(app):
     file = folder / "kernel.json"
     missing = app.cli("attach", "kernel.json", cwd=folder)
     assert missing.returncode == 1
-    assert str(file) in missing.stderr
+    assert "No running kernel goes by `kernel.json`" in missing.stderr
 
     kernel = subprocess.Popen([sys.executable, "-m", "ipykernel", "-f", file], env=app.env)
     try:

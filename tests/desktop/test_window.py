@@ -228,7 +228,7 @@ def test_activity_shows_code_changes_and_plot_and_undoes(page, tray):
         f"import matplotlib.pyplot as plt\nglobals()[{MARKUP!r}] = 1\nplt.plot([3, 1]); plt.show()"
     )
     assert read_result(execute(tray, code))["success"]
-    open_call(page, "PLT.show tester")
+    open_call(page, "PLT.show globals tester")
     page.shows(MARKUP, within=".details dl")
     assert page.text(".details pre") == code
     wait_for(lambda: page.script("return document.querySelector('.details img')?.naturalWidth"))
@@ -294,7 +294,7 @@ def test_activity_frees_what_an_undo_holds(page, tray):
     assert tray.call("positron_evaluate", code="watch() is None")["result"] is False
 
     page.press("Free Memory and Lose Undo")
-    wait_for(lambda: page.count(".details button") == 0, "the undo to go")
+    wait_for(lambda: "Undo" not in page.text(".details"), "the undo to go")
     assert "MB" not in page.text(".calls")
     assert tray.call("positron_evaluate", code="watch() is None")["result"] is True
 

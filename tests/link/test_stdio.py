@@ -126,7 +126,7 @@ def test_the_official_python_client_works(python, transport, mode):
             )
 
     tools, drawn, refused = asyncio.run(converse())
-    assert len(tools) == 14
+    assert len(tools) == 20
     assert [block.type for block in drawn.content] == ["text", "image"]
     assert "drawn" in json.loads(drawn.content[0].text)["stdout"]
     assert refused.is_error and "SESSION_NOT_FOUND" in refused.content[0].text
