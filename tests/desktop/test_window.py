@@ -294,7 +294,7 @@ def test_activity_frees_what_an_undo_holds(page, tray):
     assert tray.call("positron_evaluate", code="watch() is None")["result"] is False
 
     page.press("Free Memory and Lose Undo")
-    wait_for(lambda: "Undo" not in page.text(".details"), "the undo to go")
+    wait_for(lambda: page.count(".details button") == page.count(".sent button"), "no undo")
     assert "MB" not in page.text(".calls")
     assert tray.call("positron_evaluate", code="watch() is None")["result"] is True
 
