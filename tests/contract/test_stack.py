@@ -246,5 +246,9 @@ def test_positron_gives_the_place_of_pdb_and_says_what_it_lacks(live):
         found = wait_for(lambda: (it := stack(live))["frames"] and it, "the frame")
 
     [frame] = found["frames"]
-    assert (frame["call"], frame["file"], frame["code"]) == ("scale()", file, PAUSING.splitlines()[2].strip())
+    assert (frame["call"], frame["file"], frame["code"]) == (
+        "scale()",
+        file,
+        PAUSING.splitlines()[2].strip(),
+    )
     assert "no locals" in found["note"]
