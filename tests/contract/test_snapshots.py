@@ -13,7 +13,7 @@ from support.view import View
 from support.waiting import wait_for
 
 PYTHON_SESSION = """\
-import collections, dataclasses, enum, functools, sqlite3
+import collections, dataclasses, enum, functools, sqlite3, xml.dom.minidom
 import numpy as np, pandas as pd
 
 class Arm(enum.Enum):
@@ -54,6 +54,8 @@ slotted.x = 5
 df = pd.DataFrame({"arm": pd.Categorical(["a", None]), "größe": [1.5, np.nan]})
 parts = {"train": df, "who": child}
 same = parts
+whole = Slotted(); part = whole.x = np.ones(2)
+left, right = Slotted(), Slotted(); left.x, right.x = right, left
 connection = sqlite3.connect(":memory:")
 holder = [1, (n for n in range(3))]
 """
@@ -61,7 +63,8 @@ PYTHON_CHECK = """\
 (repr(child), dataclasses.asdict(child)["visits"], child.decade, child.arm.label(),
  isinstance(child, Patient), child.arm is Arm.DRUG, scale(2), fib(20), slotted.x,
  point._replace(x=9), Point(3, y=4), tick.__closure__[0].cell_contents,
- df.to_dict("list"), str(df.arm.dtype), parts["train"] is df, same is parts, np.__name__)"""
+ df.to_dict("list"), str(df.arm.dtype), parts["train"] is df, same is parts, np.__name__,
+ whole.x is part, left.x is right, right.x is left, xml.dom.minidom.Node.TEXT_NODE)"""
 
 R_SESSION = """\
 library(splines)
@@ -128,6 +131,19 @@ def test_a_session_that_was_killed_comes_back_with_its_functions_and_classes(fre
     restored = snapshot(live, "restore")
     assert (restored["restored"], restored["skipped"]) == (saved["saved"], saved["skipped"])
     assert printed(live, r=R_CHECK, python=PYTHON_CHECK) == before
+
+
+@pytest.mark.only("kernel")
+def test_what_changed_together_before_a_restore_does_so_after_it(saving):
+    saving.type(
+        r="one <- data.table::data.table(a = 1:3); other <- one",
+        python="import matplotlib.figure as f; one = f.Figure(); other, _ = one.subplots(2)",
+    )
+    snapshot(saving, "save")
+    saving.type(r="rm(one, other)", python="del one, other")
+    snapshot(saving, "restore")
+    saving.type(r="data.table::set(other, 2L, 'a', 77L)", python="other.set_xlim(77, 78);")
+    assert saving.evaluate(r="one$a[2]", python="int(one.axes[0].get_xlim()[0])")["result"] == 77
 
 
 @pytest.mark.only("positron", "kernel")

@@ -2,6 +2,7 @@
 //!
 //! One is written under another name, flushed, and only then renamed. So it is whole or absent.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -122,7 +123,8 @@ impl Snapshots {
         contents: Contents,
         limit_mb: u64,
     ) -> Result<Manifest> {
-        let files = Vec::from_iter(contents.variables.iter().map(|it| draft.path().join(&it.file)));
+        let files = contents.variables.iter().map(|it| draft.path().join(&it.file));
+        let files = BTreeSet::from_iter(files);
         let bytes = os::unblock(move || files.iter().map(|file| flush(file)).sum()).await?;
         self.check_room(bytes, limit_mb).await?;
         let about = SavedSnapshot {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import contextlib
 import enum
 import functools
 import importlib
@@ -32,7 +33,9 @@ def reduction(value: Any) -> Any:
     if kind is types.CellType:
         return _cell(value)
     if isinstance(value, types.ModuleType) and sys.modules.get(value.__name__) is value:
-        return importlib.import_module, (value.__name__,)
+        start = value.__name__ + "."
+        parts = [name for name in list(sys.modules) if name.startswith(start) and "._" not in name]
+        return make_module, (value.__name__, parts)
     if kind in (staticmethod, classmethod):
         return kind, (value.__func__,)
     if kind is property:
@@ -60,6 +63,15 @@ def is_importable(value: Any) -> bool:
 
 def _is_defined_here(kind: type) -> bool:
     return kind.__module__ == "__main__" or "<locals>" in kind.__qualname__
+
+
+def make_module(name: str, parts: list[str]) -> Any:
+    """A package has a submodule only once that has been imported."""
+    module = importlib.import_module(name)
+    for part in parts:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(part)
+    return module
 
 
 def _function(function: types.FunctionType) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import pickle
@@ -28,31 +29,74 @@ def _chosen(names: list[str] | None) -> dict[str, Any]:
 
 
 def save(names: list[str] | None, folder: str) -> dict[str, Any]:
-    """A variable refers to those saved before it, so that what was one object comes back as one."""
-    variables = sorted(_chosen(names).items(), key=lambda item: _turn(item[1]))
-    saved, skipped = [], []
-    earlier: dict[int, str] = {}
-    for number, (name, value) in enumerate(variables):
-        path = os.path.join(folder, str(number))
+    saver, skipped = _Saver(_chosen(names), folder), []
+    for name in saver.variables:
         try:
-            _write(value, path, earlier)
+            saver.save(name)
         except _DiskFault as fault:
             raise Failure("FAILED", f"The disk refused `{name}`: {fault.__cause__}.") from fault
         except Exception as error:
-            os.remove(path)
             skipped.append({"name": name, "reason": _reason(error)})
-        else:
-            saved.append({"name": name, "file": str(number)})
-            if not isinstance(value, PLAIN):
-                earlier.setdefault(id(value), name)
+    saved = [{"name": name, "file": file} for name, file in saver.files.items()]
     return {"variables": saved, "skipped": skipped, "packages": []}
 
 
-def _turn(value: Any) -> int:
-    """Whatever may be inside something else comes before it."""
-    if isinstance(value, type):
-        return -1000 + len(value.__mro__)
-    return 2 if type(value) in (list, tuple, dict, set) else int(not callable(value))
+class _Saver:
+    """A variable refers to those inside it, so that what was one object comes back as one.
+
+    Variables that are inside each other share a file: one value, and then the others by name.
+    """
+
+    def __init__(self, variables: dict[str, Any], folder: str) -> None:
+        self.variables, self.folder = variables, folder
+        self.numbers = {name: str(number) for number, name in enumerate(variables)}
+        self.names = {id(it): name for name, it in variables.items() if not isinstance(it, PLAIN)}
+        self.files: dict[str, str] = {}
+        self.tried: set[str] = set()
+        self.open: list[str] = []
+
+    def save(self, name: str) -> None:
+        if name in self.files:
+            return
+        path = os.path.join(self.folder, self.numbers[name])
+        self.tried.add(name)
+        self.open.append(name)
+        try:
+            inside = self.write(self.variables[name], path)
+        except Exception:
+            os.remove(path)
+            raise
+        finally:
+            self.open.pop()
+        self.files.update(dict.fromkeys([name, *inside], self.numbers[name]))
+
+    def write(self, value: Any, path: str) -> list[str]:
+        try:
+            file = open(path, "xb", buffering=0)
+        except OSError as error:
+            raise _DiskFault from error
+        with file:
+            pickler = _Pickler(_Writer(file.fileno()), PICKLE_PROTOCOL)
+            pickler.saver, pickler.inside = self, {}
+            other = self.saved_apart(value, pickler.inside)
+            pickler.dump(value if other is None else _Alias(other))
+            pickler.dump(dict(pickler.inside))
+        return list(pickler.inside)
+
+    def saved_apart(self, value: Any, inside: dict[str, Any]) -> str | None:
+        """The variable to refer to in place of `value`. It is saved first, if it can be."""
+        name = self.names.get(id(value))
+        if name is None or name == self.open[-1]:
+            return None
+        if name in self.open:
+            raise pickle.PicklingError(f"it belongs in the file of `{name}`")
+        if name not in self.tried:
+            with contextlib.suppress(Exception):
+                self.save(name)
+        if name in self.files:
+            return name
+        inside[name] = value
+        return None
 
 
 class _DiskFault(BaseException):
@@ -74,10 +118,11 @@ class _Writer:
 
 
 class _Pickler(pickle.Pickler):
-    earlier: dict[int, str]
+    saver: _Saver
+    inside: dict[str, Any]
 
     def reducer_override(self, value: Any) -> Any:
-        name = self.earlier.get(id(value))
+        name = self.saver.saved_apart(value, self.inside)
         return reduction(value) if name is None else (earlier_variable, (name,))
 
 
@@ -89,17 +134,6 @@ class _Alias:
 
     def __reduce__(self) -> Any:
         return earlier_variable, (self.name,)
-
-
-def _write(value: Any, path: str, earlier: dict[int, str]) -> None:
-    try:
-        file = open(path, "xb", buffering=0)
-    except OSError as error:
-        raise _DiskFault from error
-    with file:
-        pickler = _Pickler(_Writer(file.fileno()), PICKLE_PROTOCOL)
-        pickler.earlier = earlier
-        pickler.dump(_Alias(earlier[id(value)]) if id(value) in earlier else value)
 
 
 def earlier_variable(name: str) -> Any:
@@ -119,9 +153,14 @@ def restore(
             return super().find_class(module, name)
 
     @functools.cache
+    def read(path: str) -> tuple[Any, dict[str, Any]]:
+        with open(path, "rb") as file:
+            unpickler = Unpickler(file)
+            return unpickler.load(), unpickler.load()
+
     def load(name: str) -> Any:
-        with open(files[name], "rb") as file:
-            return Unpickler(file).load()
+        value, inside = read(files[name])
+        return inside.get(name, value)
 
     values, skipped = {}, []
     for name in names:
@@ -129,7 +168,7 @@ def restore(
             values[name] = load(name)
         except Exception as error:
             skipped.append({"name": name, "reason": _reason(error)})
-    load.cache_clear()
+    read.cache_clear()
     namespace().update(values)
     return {"restored": list(values), "skipped": skipped}
 

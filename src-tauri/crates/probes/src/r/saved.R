@@ -22,8 +22,16 @@ save <- function(names, folder) {
   }
   earlier <- utils::hashtab("address")
   refer <- function(reference) utils::gethash(earlier, reference)
+  # Two names for one data.table must change together afterwards too.
+  twins <- utils::hashtab("address")
   saved <- skipped <- list()
   for (name in names[order(!vapply(names, is_scope, NA))]) {
+    is_list <- binding_kind(name, globalenv()) == "value" && is.list(globalenv()[[name]])
+    twin <- if (is_list) utils::gethash(twins, globalenv()[[name]])
+    if (!is.null(twin) && !is_class_data(name)) {
+      saved[[length(saved) + 1L]] <- replace(twin, "name", as_utf8(name))
+      next
+    }
     file <- as.character(length(saved) + length(skipped))
     path <- file.path(folder, file)
     written <- tryCatch(write_file(writable(name), path, refer), condition = identity)
@@ -39,9 +47,14 @@ save <- function(names, folder) {
     saved[[length(saved) + 1L]] <- list(
       name = as_utf8(name), file = file, is_hidden = is_class_data(name), has_pointers = written
     )
+    if (is_list && !is_class_data(name)) {
+      utils::sethash(twins, globalenv()[[name]], saved[[length(saved)]])
+    }
     scope <- if (is_scope(name)) as.environment(globalenv()[[name]])
     if (!is.null(scope) && is.null(refer(scope))) utils::sethash(earlier, scope, as_utf8(name))
   }
+  # Or R would copy each of them at its next change.
+  utils::clrhash(twins)
   list(variables = saved, skipped = skipped, packages = as.list(attached_packages()))
 }
 
@@ -68,14 +81,15 @@ restore <- function(names, variables, folder, packages) {
   names(files) <- vapply(variables, `[[`, "", "name")
   loaded <- list()
   load <- function(name) {
-    if (!name %in% names(loaded)) {
-      file <- file(file.path(folder, files[[name]]), "rb")
+    key <- files[[name]]
+    if (!key %in% names(loaded)) {
+      file <- file(file.path(folder, key), "rb")
       on.exit(close(file))
       read <- read_object(file, function(name) as.environment(load(name)))
       if (length(read$absent)) stop(sprintf("its class needs %s", listed(read$absent)))
-      loaded[name] <<- list(read$value)
+      loaded[key] <<- list(read$value)
     }
-    loaded[[name]]
+    loaded[[key]]
   }
   skipped <- list()
   attempt <- function(name, code) {
