@@ -172,6 +172,54 @@ def test_a_difference_says_its_cause_and_the_replay_reaches_nothing(fresh_live, 
 
 
 @pytest.mark.only("kernel")
+def test_equal_code_is_not_reproduced_if_what_it_reads_differs(fresh_live):
+    live = fresh_live
+    type_all(
+        live,
+        r=[
+            "k <- as.numeric(Sys.time()); timed <- function(x) x * k; zero <- timed(0)",
+            "n <- 2; twice <- function(x) x * n",
+            "1 + 41",
+            "last <- .Last.value",
+        ],
+        python=[
+            "import time; k = time.time(); timed = lambda x: x * k; zero = timed(0)",
+            "n = 2; twice = lambda x: x * n",
+            "1 + 41",
+            "last = _",
+        ],
+    )
+
+    result = script(live, "timed", "zero", "twice", "last", verify=True)
+
+    assert result["reproduced"] == ["zero", "twice"]
+    assert "reads what is not: `k`. It reads the clock." in reasons(result)["timed"]
+    assert "last value" in reasons(result)["last"]
+
+
+@pytest.mark.only("kernel")
+def test_plotting_is_kept_where_an_object_depends_on_it(fresh_live):
+    live = fresh_live
+    type_all(
+        live,
+        r=[
+            "library(ggplot2); set.seed(1); plain <- 1",
+            "p <- ggplot(mtcars, aes(cyl, mpg)) + geom_jitter()",
+            "p",
+            "wanted <- sample(100, 3)",
+        ],
+        python=[
+            "import matplotlib.pyplot as plt",
+            "fig, ax = plt.subplots(); plt.title('T'); ax.plot([1, 2]); plain = 1",
+            "wanted = ax.get_title(), len(ax.lines)",
+        ],
+    )
+    show = live.pick(r="print(wanted)", python="print(wanted)")
+    assert printed_by(live, script(live, "wanted")["script"] + show) == live.type(show)
+    assert not [line for line in code_of(script(live, "plain")) if "plot(" in line]
+
+
+@pytest.mark.only("kernel")
 def test_the_whole_history_is_given_if_the_cut_lost_something(fresh_live):
     live = fresh_live
     live.app.project.joinpath("helper").write_text(

@@ -134,6 +134,8 @@ pub struct Effects {
     pub writes_files: Vec<String>,
     /// It bears on all later code, as an option or a package does.
     pub is_setting: bool,
+    /// It draws on a figure, or gives one. Which figure, only matplotlib knows.
+    pub plots: bool,
     pub reads_anything: bool,
     pub binds_anything: bool,
     /// Its short texts, any of which may be a path.
@@ -154,6 +156,14 @@ pub enum Hint {
     Unseeded,
     Clock,
     Network,
+    #[serde(rename = "last_value")]
+    LastValue,
+}
+
+impl Hint {
+    pub fn can_fail_a_replay(self) -> bool {
+        matches!(self, Self::Network | Self::LastValue)
+    }
 }
 
 /// What it takes to start another interpreter like the session's.
@@ -169,6 +179,8 @@ pub struct Setting {
 #[serde(tag = "kind", content = "text", rename_all = "lowercase")]
 pub enum Fingerprint {
     Digest(String),
+    /// The digest of an object that holds code, which may read variables when it is used.
+    Code(String),
     /// Why it has none.
     Unknown(String),
     Absent,

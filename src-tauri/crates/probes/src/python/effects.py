@@ -19,7 +19,7 @@ LONGEST_PATH = 500
 # What is done when a function is called, if its body does it.
 OUTWARD = (
     "reads draws surely_draws seeds reads_files writes_files texts hints packages "
-    "is_setting reads_anything binds_anything"
+    "is_setting plots reads_anything binds_anything"
 ).split()
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -171,6 +171,8 @@ class _Walk(ast.NodeVisitor):
     def visit_Name(self, node: ast.Name) -> None:
         if isinstance(node.ctx, ast.Store):
             self.bind(node.id)
+        elif known.LAST_VALUE.fullmatch(node.id) and node.id not in self.vocabulary.own:
+            self.found["hints"].add("last_value")
         elif node.id not in self.bound:
             self.found["reads"].add(node.id)
 
@@ -384,6 +386,7 @@ class _Walk(ast.NodeVisitor):
             if not isinstance(argument, ast.Lambda) or name not in known.APPLYING:
                 self.visit(argument)
         self.note_files(node, name, arguments)
+        self.note_plotting(node, name, path)
         for keyword in node.keywords:
             if keyword.arg in ("out", *known.SEED_ARGUMENTS):
                 self.change(keyword.value)
@@ -454,6 +457,13 @@ class _Walk(ast.NodeVisitor):
         if is_discarded and not is_builtin:
             self.flag("is_setting")
         return is_builtin
+
+    def note_plotting(self, node: ast.Call, name: str, path: list[str]) -> None:
+        methods = {it.attr for it in ast.walk(node.func) if isinstance(it, ast.Attribute)}
+        is_of_library = bool(path) and path[0] in known.PLOTTING_MODULES
+        has_axes = any(it.arg == "ax" for it in node.keywords)
+        if name != "savefig" and (is_of_library or has_axes or methods & known.PLOTTING_METHODS):
+            self.flag("plots")
 
     def note_chance(self, node: ast.Call, name: str, path: list[str], is_known: bool) -> None:
         has_seed = any(it.arg in known.SEED_ARGUMENTS for it in node.keywords)

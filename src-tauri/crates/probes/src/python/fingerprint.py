@@ -37,7 +37,11 @@ def fingerprints(names: list[str]) -> list[dict[str, str]]:
 
 def _fingerprint(value: object) -> dict[str, str]:
     try:
-        return {"kind": "digest", "text": _Digest({}).of(value).hex()}
+        seen: dict[int, tuple[int, object]] = {}
+        text = _Digest(seen).of(value).hex()
+        functions = [it for _, it in seen.values() if type(it) is types.FunctionType]
+        is_code = any(it.__module__ == "__main__" for it in functions)
+        return {"kind": "code" if is_code else "digest", "text": text}
     except Exception as error:
         return {"kind": "unknown", "text": f"{type(error).__name__}: {error}"[:200]}
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -16,6 +18,11 @@ PLAIN_MODULES = _words("""
     time typing uuid warnings zipfile
 """)
 DRAWING_MODULES = _words("altair IPython matplotlib plotly plotnine pprint seaborn")
+# These draw on the current figure, which no variable need name.
+PLOTTING_MODULES = _words("matplotlib seaborn")
+PLOTTING_METHODS = _words("boxplot hist plot")
+# IPython's names for what cells gave.
+LAST_VALUE = re.compile(r"_{1,3}|_\d+|Out")
 # These change their arguments, and give a value too.
 CHANGING_FUNCTIONS = _words("heappop heappushpop heapreplace")
 

@@ -95,6 +95,7 @@ bind <- function(name, walk) {
 
 read_name <- function(name, walk) {
   note(walk$found, "reads", setdiff(name, walk$bound))
+  if (".Last.value" %in% name) note(walk$found, "hints", "last_value")
   if (".GlobalEnv" %in% name) note(walk$found, "reads_anything")
   # It may be handed to a function that calls it.
   if (any(name %in% DRAWING)) note(walk$found, "draws", STREAM)
@@ -204,6 +205,10 @@ note_by_name <- function(name, arguments, walk) {
   first <- if (length(arguments)) arguments[[1L]]
   if (name %in% c("~", "quote", "bquote", "expression", "aes")) walk$has_formula <- TRUE
   if (name %in% c(DRAWING, MAY_DRAW)) note(found, "draws", STREAM)
+  # A plot draws its numbers each time that it is printed.
+  if (any(grepl(DRAWS_WHEN_SHOWN, c(name, unlist(Filter(is.character, arguments)))))) {
+    for (fields in list(found, walk$later)) note(fields, "draws", STREAM)
+  }
   if (name %in% DRAWING) note(found, "surely_draws", STREAM)
   if (name == "set.seed") note(found, "seeds", STREAM)
   if (name == "set.seed" && length(arguments) > 1L) note(found, "is_setting")

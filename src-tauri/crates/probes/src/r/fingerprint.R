@@ -19,15 +19,13 @@ fingerprints <- function(names) {
   lapply(known[match(as.character(names), as_utf8(known))], function(name) {
     if (is.na(name)) return(list(kind = "absent"))
     unknown <- function(why) list(kind = "unknown", text = substr(conditionMessage(why), 1L, 200L))
-    tryCatch(
-      list(kind = "digest", text = digest_of(variable(name))),
-      error = unknown, positron_codex_failure = unknown
-    )
+    tryCatch(fingerprint_of(variable(name)), error = unknown, positron_codex_failure = unknown)
   })
 }
 
 # Base R 4.2 has a digest only of files. `serialize` would tell how the memory is laid out.
-digest_of <- function(x) {
+fingerprint_of <- function(x) {
+  seen <- new.env()
   path <- tempfile()
   file <- file(path, "wb")
   on.exit({
@@ -36,12 +34,13 @@ digest_of <- function(x) {
   })
   # A full disk is only a warning, and would make all objects look alike.
   withCallingHandlers(warning = function(warning) stop(conditionMessage(warning)), {
-    write_value(x, file, new.env())
+    write_value(x, file, seen)
     size <- seek(file)
     flush(file)
   })
   if (file.size(path) != size) stop("the disk is full")
-  unname(tools::md5sum(path))
+  kind <- if (is.null(attr(seen, "has_global"))) "digest" else "code"
+  list(kind = kind, text = unname(tools::md5sum(path)))
 }
 
 write_value <- function(x, file, seen) {
@@ -68,6 +67,7 @@ write_value <- function(x, file, seen) {
     builtin = , special = put(deparse(x)),
     environment = {
       address <- format.default(x)
+      if (identical(x, globalenv())) attr(seen, "has_global") <- TRUE
       if (is_shared(x)) return(put(environmentName(x)))
       if (!is.null(seen[[address]])) return(put(seen[[address]]))
       seen[[address]] <- length(seen)

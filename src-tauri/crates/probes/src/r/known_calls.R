@@ -30,6 +30,7 @@ DRAWING <- words("
   sample.int sample_frac sample_n simulate slice_sample
 ")
 MAY_DRAW <- words("chisq.test fisher.test max.col")
+DRAWS_WHEN_SHOWN <- "^((geom|position)_)?jitter"
 SETTING <- words("
   attach detach library require RNGkind RNGversion setwd Sys.setenv Sys.setlocale Sys.unsetenv
   options .libPaths registerS3method setClass setClassUnion setGeneric setMethod setOldClass

@@ -122,6 +122,14 @@ impl Draft {
         BTreeSet::from_iter(outside.cloned()).into_iter().collect()
     }
 
+    /// The wanted variables, and then those that their code reads when it is used.
+    pub fn compared(&self) -> Vec<String> {
+        let is_live = |name: &&String| self.live.as_ref().is_some_and(|live| live.contains(*name));
+        let read = self.names.iter().flat_map(|name| self.flow.read_later(name)).filter(is_live);
+        let more = BTreeSet::from_iter(read.filter(|name| !self.names.contains(name)));
+        self.names.iter().chain(more).cloned().collect()
+    }
+
     pub fn cut(&self, mut kept: Vec<usize>) -> Cut {
         let statements = &self.flow.statements;
         // A file must begin with it, though a console takes it anywhere.

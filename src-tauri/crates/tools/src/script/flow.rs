@@ -17,6 +17,7 @@ struct Variable {
     /// The statements whose `later` effects come about when it is used.
     code: BTreeSet<usize>,
     is_import: bool,
+    is_figure: bool,
 }
 
 impl Variable {
@@ -54,6 +55,7 @@ struct State {
     file_writers: HashMap<String, Vec<usize>>,
     /// Methods, which run without being named.
     methods: BTreeSet<usize>,
+    plotting: Vec<usize>,
 }
 
 impl Flow {
@@ -75,6 +77,13 @@ impl Flow {
     /// Whether some statement, such as one that runs a file, makes variables that we cannot name.
     pub fn makes_unnamed(&self) -> bool {
         self.steps.iter().any(|step| step.binds_anything)
+    }
+
+    /// The names that a variable's functions and formulas read when they are used.
+    pub fn read_later(&self, name: &String) -> impl Iterator<Item = &String> {
+        let (_, code) = self.state.reached(&self.statements, std::slice::from_ref(name));
+        let later = code.into_iter().filter_map(|at| self.statements[at].effects.later.as_ref());
+        later.flat_map(|effects| &effects.reads)
     }
 
     /// The positions of the statements that make these variables, in order.
@@ -128,7 +137,10 @@ impl State {
     fn needs_of(&self, reads: &BTreeSet<&str>) -> BTreeSet<usize> {
         let changes = self.named(reads).flat_map(Variable::objects);
         let changes = changes.filter_map(|object| self.last_change.get(&object));
-        self.named(reads).flat_map(|it| &it.writers).chain(changes).copied().collect()
+        let has_figure = self.named(reads).any(|it| it.is_figure);
+        let plotting = self.plotting.iter().filter(|_| has_figure);
+        let writers = self.named(reads).flat_map(|it| &it.writers);
+        writers.chain(changes).chain(plotting).copied().collect()
     }
 
     fn take(&mut self, statements: &[Statement], at: usize) -> Step {
@@ -164,6 +176,9 @@ impl State {
         self.bind(&all, stored);
         if all.iter().any(|it| it.is_iterator) {
             self.iterators.insert(2 * at);
+        }
+        if all.iter().any(|it| it.plots) {
+            self.plotting.push(at);
         }
         if own.is_setting && own.later.is_some() {
             self.methods.insert(at);
@@ -207,6 +222,7 @@ impl State {
         let sources = all.iter().flat_map(|it| it.shares.iter().chain(&it.copies));
         stored.may_hold.extend(self.named(sources).flat_map(|it| &it.may_hold));
         let own = all[0];
+        stored.is_figure = own.plots || self.named(&own.shares).any(|it| it.is_figure);
         let kept_code = self.named(own.shares.iter().chain(&own.copies)).flat_map(|it| &it.code);
         stored.code.extend(kept_code.copied().chain(own.later.as_ref().map(|_| at)));
         stored
@@ -256,6 +272,7 @@ impl State {
             variable.may_be.extend(&stored.may_be);
             variable.may_hold.extend(&stored.may_hold);
             variable.code.extend(&stored.code);
+            variable.is_figure |= stored.is_figure;
             variable.is_import |= own.imports.contains(name);
         }
     }

@@ -23,7 +23,9 @@ pub struct Verifier {
     pub draft: Arc<Draft>,
     pub sandbox: Sandbox,
     pub setting: Setting,
-    /// Of the live variables, in the order of the draft's names.
+    /// It begins with the draft's names.
+    pub compared: Vec<String>,
+    /// Of those variables in the session.
     pub expected: Vec<Fingerprint>,
     /// Where the session began, if that is known.
     pub workspace: Option<PathBuf>,
@@ -100,7 +102,7 @@ impl Verifier {
         *progress.lock() = Some((scratch.clone(), script.lines().count()));
         let file = scratch.progress_file();
         let replayer =
-            probes::script::replayer(draft.language, &script, &draft.names, &self.setting, &file);
+            probes::script::replayer(draft.language, &script, &self.compared, &self.setting, &file);
         let interpreter = scratch.confined(&self.sandbox, &self.setting, self.start_of(&script))?;
         let replayed = scratch.run(interpreter, replayer).await?;
         let line = scratch.line().unwrap_or(0);
@@ -142,6 +144,13 @@ impl Verifier {
                     let (at, message) = failure.copied().unwrap_or_default();
                     (self.describe_failure(at, message), self.cause_of_failure(at, message))
                 }
+                (live @ Some(Fingerprint::Code(_)), made)
+                    if live == made && !self.differing_inputs(name, &fingerprints).is_empty() =>
+                {
+                    let inputs = list(&self.differing_inputs(name, &fingerprints));
+                    let fact = format!("It is equal, but its code reads what is not: {inputs}.");
+                    (fact, self.cause(name, &own))
+                }
                 (live, made) if live == made => {
                     verdict.reproduced.push(name.clone());
                     continue;
@@ -158,6 +167,15 @@ impl Verifier {
         }
         let first_failure = failures.first().map(|(at, text)| self.describe_failure(*at, text));
         Trial { cut, verdict, is_puzzling, first_failure }
+    }
+
+    fn differing_inputs(&self, name: &String, made: &[Fingerprint]) -> Vec<String> {
+        let read = BTreeSet::from_iter(self.draft.flow.read_later(name));
+        let pairs = self.compared.iter().zip(self.expected.iter().zip(made));
+        let differing = pairs.filter(|(name, (live, made))| {
+            read.contains(name) && live != made && !matches!(live, Fingerprint::Unknown(_))
+        });
+        differing.map(|(name, _)| name.clone()).collect()
     }
 
     fn describe_failure(&self, at: Option<usize>, message: &str) -> String {
@@ -178,8 +196,8 @@ impl Verifier {
         let missed = Vec::from_iter(step.unknown.iter().filter(is_missed).cloned());
         if !missed.is_empty() {
             Some(from_outside(&missed))
-        } else if step.hints.contains(&Hint::Network) {
-            Some(describe(Hint::Network).to_owned())
+        } else if let Some(hint) = step.hints.iter().find(|it| it.can_fail_a_replay()) {
+            Some(describe(*hint).to_owned())
         } else if message.contains("Read-only file") || message.contains("not permitted") {
             Some("A replay may write only temporary files, and has no network.".to_owned())
         } else if message.contains("No such file") || message.contains("does not exist") {
@@ -235,5 +253,6 @@ fn describe(hint: Hint) -> &'static str {
         Hint::Unseeded => "It draws random numbers with no seed. Set one, and make it again.",
         Hint::Clock => "It reads the clock.",
         Hint::Network => "It uses the network, which a replay does not have.",
+        Hint::LastValue => "It uses the console's last value, which a script does not have.",
     }
 }

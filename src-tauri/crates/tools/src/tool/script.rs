@@ -88,7 +88,8 @@ async fn verifier(call: &SessionCall, permit: &Permit, names: Vec<String>) -> Re
     let (sandbox, session) = (find_sandbox().await?, &*permit.session);
     let turn = call.take_turn(permit).await.map_err(not_comparable)?;
     let draft = Arc::new(draft(call, session, true, names).await?);
-    let names = &draft.names;
+    let compared = draft.compared();
+    let names = &compared;
     let (setting, expected) = call
         .within_timeout(|cancel| async move {
             let setting = script::setting(session, &cancel).await?;
@@ -96,7 +97,7 @@ async fn verifier(call: &SessionCall, permit: &Permit, names: Vec<String>) -> Re
         })
         .await?;
     let workspace = turn.session.workspace.as_ref().map(PathBuf::from);
-    Ok(Verifier { draft, sandbox, setting, expected, workspace })
+    Ok(Verifier { draft, sandbox, setting, compared, expected, workspace })
 }
 
 async fn verify(job: Arc<Job>, verifier: Verifier, form: Form) -> Result<Made> {
