@@ -63,7 +63,7 @@ pub struct SessionCall {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct SessionChoice {
-    /// Default: the user's current session.
+    /// Default: the current one.
     session_id: Option<String>,
 }
 
