@@ -7,6 +7,7 @@ import pytest
 
 from link.relay import Relay
 from support.app import App
+from windows.system import wait_until_gone
 
 INHERITED = [
     "SystemRoot",
@@ -19,6 +20,15 @@ INHERITED = [
 ]
 
 
+class WindowsApp(App):
+    def quit(self):
+        """Under Wine there is a /proc too, but its numbers are those of other processes."""
+        process_id = self.process_id()
+        self.cli("quit")
+        if process_id:
+            wait_until_gone(process_id)
+
+
 @contextmanager
 def scratch_app(folder):
     user = folder / "user"
@@ -26,7 +36,7 @@ def scratch_app(folder):
     env["USERPROFILE"] = str(user)
     env["APPDATA"] = str(user / "AppData" / "Roaming")
     env["LOCALAPPDATA"] = str(user / "AppData" / "Local")
-    with App(folder, env) as app:
+    with WindowsApp(folder, env) as app:
         try:
             yield app
         finally:

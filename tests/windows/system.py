@@ -7,7 +7,7 @@ import winreg
 from contextlib import contextmanager, suppress
 from ctypes import byref, wintypes
 
-from support.waiting import end_process
+from support.waiting import DEADLINE, end_process
 
 kernel32, advapi32, user32 = map(ctypes.WinDLL, ["kernel32", "advapi32", "user32"])
 IS_WINE = hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
@@ -15,6 +15,7 @@ IS_WINE = hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
 KILL_ON_CLOSE, BREAKAWAY_OK = 0x2000, 0x800
 EXTENDED_LIMITS, EXTENDED_LIMITS_BYTES, LIMIT_FLAGS_AT = 9, 144, 16
 FILE_OBJECT, ACCESS_LIST = 1, 4
+SYNCHRONIZE = 0x100000
 
 DESKTOP = """
 import ctypes, sys
@@ -38,6 +39,14 @@ def job_around(process, allows_breakaway):
         yield
     finally:
         kernel32.CloseHandle(job)
+
+
+def wait_until_gone(process_id):
+    if process := kernel32.OpenProcess(SYNCHRONIZE, False, process_id):
+        try:
+            assert kernel32.WaitForSingleObject(process, DEADLINE * 1000) == 0, "It still runs."
+        finally:
+            kernel32.CloseHandle(process)
 
 
 @contextmanager

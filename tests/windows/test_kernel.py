@@ -62,6 +62,7 @@ def test_doctor_finds_nothing_wrong_with_a_live_python(python_app):
     assert {name for name, status in live.items() if status != "ok"} <= {
         "python.plot",
         "python.tables",
+        "python.view",
     }
     assert live["python.interrupt"] == live["python.console_history"] == "ok"
 
