@@ -183,7 +183,7 @@ export class Workbench {
     const page: Notification = { buttons: [], answer };
     const show = (text: string) => {
       record("panel", { title, text, takes_focus: !preserveFocus });
-      page.buttons = [...text.matchAll(/([^>]*)<\/button>/g)].map(([, label = ""]) => label);
+      page.buttons = [...text.matchAll(/>([^<>]*)<\/button>/g)].map(([, label = ""]) => label);
       this.#notifications.push(page);
       this.#notified.fire();
     };
