@@ -83,7 +83,9 @@ def visible_roots():
     for name, value in list(shell.user_ns.items()):
         is_hidden = name in shell.user_ns_hidden and shell.user_ns_hidden[name] is value
         is_ipythons = name in vars(builtins) and name.startswith("_")
-        if not (is_hidden or is_ipythons or isinstance(value, types.ModuleType)):
+        # A warning makes this one. Positron lists it among the names to hide.
+        is_pythons = name == "__warningregistry__"
+        if not (is_hidden or is_ipythons or is_pythons or isinstance(value, types.ModuleType)):
             yield name, value
 
 
