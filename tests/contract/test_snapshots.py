@@ -146,6 +146,15 @@ def test_what_changed_together_before_a_restore_does_so_after_it(saving):
     assert saving.evaluate(r="one$a[2]", python="int(one.axes[0].get_xlim()[0])")["result"] == 77
 
 
+@pytest.mark.only("kernel", "kernel-oldest", "python")
+def test_an_array_that_takes_several_writes_comes_back_whole(saving):
+    saving.type("import numpy as np; large = np.arange(10**7, dtype=float)")
+    snapshot(saving, "save")
+    saving.type("del large")
+    snapshot(saving, "restore")
+    assert saving.evaluate("np.array_equal(large, np.arange(10**7))")["result"] is True
+
+
 @pytest.mark.only("positron", "kernel")
 def test_some_names_are_restored_and_that_can_be_undone(saving):
     saving.type("x = 1; y = 2")

@@ -6,6 +6,7 @@ import contextlib
 import functools
 import os
 import pickle
+import sys
 import types
 from typing import Any
 
@@ -16,6 +17,8 @@ from .definitions import reduction
 # Saved files name `earlier_variable`, so it and this module keep their names.
 
 PICKLE_PROTOCOL = 5
+# Windows and macOS refuse 2 GB at once.
+BYTES_PER_WRITE = 1 << 25
 # Their identity means nothing, and Python shares them at will.
 PLAIN = (int, float, complex, bool, str, bytes, type(None), types.ModuleType)
 
@@ -111,8 +114,10 @@ class _Writer:
         rest = data.raw() if isinstance(data, pickle.PickleBuffer) else memoryview(data)
         try:
             while rest:
-                # Windows and macOS refuse 2 GB at once.
-                rest = rest[os.write(self.descriptor, rest[: 1 << 28]) :]
+                rest = rest[os.write(self.descriptor, rest[:BYTES_PER_WRITE]) :]
+                if rest and sys.platform == "linux":
+                    # The disk starts now, so the app's flush has less to wait for.
+                    os.posix_fadvise(self.descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
         except OSError as error:
             raise _DiskFault from error
 
