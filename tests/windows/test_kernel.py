@@ -78,4 +78,4 @@ def test_the_workbench_runs_a_cell_and_its_child(offline):
             request = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
             print(json.dumps(request), file=workbench.stdin, flush=True)
             reply = json.loads(workbench.stdout.readline())
-    assert sorted(reply["result"]["content"][0]["text"].splitlines()) == ["42", "from cmd"]
+    assert reply["result"]["content"][0]["text"] == "from cmd\n42\n"

@@ -23,6 +23,14 @@ def install(_: str) -> str:
         # An evaluation is no cell, so it calls this itself.
         stream.catch_up = Forwarder(descriptor, stream).catch_up
         shell.events.register("post_execute", stream.catch_up)
+    send_value = shell.displayhook.finish_displayhook
+
+    def send_value_after_output() -> None:
+        for stream in streams.values():
+            stream.catch_up()
+        send_value()
+
+    shell.displayhook.finish_displayhook = send_value_after_output
     return "installed"
 
 
