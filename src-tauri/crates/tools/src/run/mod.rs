@@ -1,5 +1,6 @@
 //! A run of the agent's code. It lives in a task of its own, so it can outlast its call.
 
+mod cutter;
 mod registry;
 mod report;
 mod signature;
