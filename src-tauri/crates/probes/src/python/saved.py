@@ -17,7 +17,7 @@ from .definitions import reduction
 # Saved files name `earlier_variable`, so it and this module keep their names.
 
 PICKLE_PROTOCOL = 5
-# Windows and macOS refuse 2 GB at once.
+# Windows and macOS refuse 2 GB at once. On Linux, the disk takes one part during the next.
 BYTES_PER_WRITE = 1 << 25
 # Their identity means nothing, and Python shares them at will.
 PLAIN = (int, float, complex, bool, str, bytes, type(None), types.ModuleType)
