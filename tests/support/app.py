@@ -111,7 +111,11 @@ class App:
         """Ends whichever app runs in this home, whoever started it. Another can start at once."""
         process_id = self.process_id()
         self.cli("quit")
-        wait_until_gone([process_id] if process_id else [])
+        if process_id:
+            self._wait_until_gone(process_id)
+
+    def _wait_until_gone(self, process_id):
+        wait_until_gone([process_id])
 
     def process_id(self):
         """Of whichever app runs in this home, or None."""

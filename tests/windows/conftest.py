@@ -21,12 +21,9 @@ INHERITED = [
 
 
 class WindowsApp(App):
-    def quit(self):
+    def _wait_until_gone(self, process_id):
         """Under Wine there is a /proc too, but its numbers are those of other processes."""
-        process_id = self.process_id()
-        self.cli("quit")
-        if process_id:
-            wait_until_gone(process_id)
+        wait_until_gone(process_id)
 
 
 @contextmanager
