@@ -1,6 +1,7 @@
 """The app in a scratch home, reached as a user and an MCP client reach it."""
 
 import base64
+import copy
 import http.client
 import json
 import os
@@ -87,6 +88,7 @@ class App:
         self.endpoint = f"http://127.0.0.1:{settings['port']}/mcp"
         self.stderr = self.folder / "serve.stderr"
         self.process = None
+        self.route = "/mcp"
 
     def start(self, *arguments, listening=True):
         """Returns once the app listens or, with `listening=False`, once it runs."""
@@ -146,12 +148,19 @@ class App:
         done = self.cli("config", "set", key, value)
         assert done.returncode == 0, done.stderr
 
+    def toolset(self, name):
+        """The same app, with requests going to that toolset's server."""
+        other = copy.copy(self)
+        other.route = f"/mcp/{name}"
+        return other
+
     def send(self, method, params=None, headers=None):
         """Sends a request and gives its open connection, for a test to read or to drop."""
         address = urlsplit(self.endpoint)
         connection = http.client.HTTPConnection(address.hostname, address.port, timeout=DEADLINE)
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}}
-        connection.request("POST", "/mcp", json.dumps(request), {**MCP_HEADERS, **(headers or {})})
+        headers = {**MCP_HEADERS, **(headers or {})}
+        connection.request("POST", self.route, json.dumps(request), headers)
         return connection
 
     def request(self, method, params=None, headers=None):

@@ -105,6 +105,16 @@ export type CellRange = {
  */
 path: string | null, first: number, count: number, with_outputs: boolean, };
 
+export type ChangedFile = { path: string, 
+/**
+ * Git's letter: `A`, `M`, `D` or `T`.
+ */
+status: string, 
+/**
+ * Lines added and removed. A binary file has none.
+ */
+lines: [number, number] | null, };
+
 export type Changes = { added: Array<string>, changed: Array<string>, removed: Array<string>, 
 /**
  * May have been changed in place; we could not tell.
@@ -115,7 +125,9 @@ export type Checklist = { extension_connected: boolean, agent_has_called: boolea
 
 export type CodeError = { name: string, message: string, traceback: Array<string>, };
 
-export type Command = { "command": "start" } | { "command": "stop" } | { "command": "restart" } | { "command": "quit" } | { "command": "hand_over" } | { "command": "copy_endpoint" } | { "command": "copy_setup", agent: Agent, } | { "command": "copy_next_setup" } | { "command": "restart_and_copy_setup" } | { "command": "copy_workbench_setup", agent: Agent, } | { "command": "copy_skill_install", agent: Agent, } | { "command": "use_free_port" } | { "command": "open_window", view: View, } | { "command": "start_kernel", language: Language, } | { "command": "attach_kernel", connection_file: string, } | { "command": "find_kernels" } | { "command": "close_kernel", session_id: string, } | { "command": "set_setting", key: string, value: string, } | { "command": "refresh" } | { "command": "rotate_token" } | { "command": "answer", id: string, decision: Decision, } | { "command": "interrupt", run_id: string, } | { "command": "undo", run_id: string | null, session_id?: string, } | { "command": "forget", run_id: string, } | { "command": "save_snapshot", session_id: string, } | { "command": "restore_snapshot", snapshot_id: string, session_id: string, } | { "command": "delete_snapshot", snapshot_id: string, } | { "command": "script", session_id: string, format: ScriptFormat, verify: boolean, } | { "command": "dismiss_notice", id: number, };
+export type Command = { "command": "start" } | { "command": "stop" } | { "command": "restart" } | { "command": "quit" } | { "command": "hand_over" } | { "command": "copy_endpoint" } | { "command": "copy_setup", agent: Agent, } | { "command": "copy_next_setup" } | { "command": "restart_and_copy_setup" } | { "command": "copy_workbench_setup", agent: Agent, } | { "command": "copy_skill_install", agent: Agent, } | { "command": "use_free_port" } | { "command": "open_window", view: View, } | { "command": "start_kernel", language: Language, } | { "command": "attach_kernel", connection_file: string, } | { "command": "find_kernels" } | { "command": "close_kernel", session_id: string, } | { "command": "set_setting", key: string, value: string, } | { "command": "refresh" } | { "command": "rotate_token" } | { "command": "answer", id: string, decision: Decision, } | { "command": "interrupt", run_id: string, } | { "command": "undo", run_id: string | null, session_id?: string, } | { "command": "forget", run_id: string, } | { "command": "save_snapshot", session_id: string, } | { "command": "restore_snapshot", snapshot_id: string, session_id: string, } | { "command": "delete_snapshot", snapshot_id: string, } | { "command": "script", session_id: string, format: ScriptFormat, verify: boolean, } | { "command": "task", task_id: string, request: TaskAction, } | { "command": "dismiss_notice", id: number, };
+
+export type ComputerUse = "off" | "look" | "act";
 
 export type Decision = "allow" | "allow_for15_minutes" | "deny";
 
@@ -139,9 +151,15 @@ export type EditedCell = {
  */
 cell: Cell, undo: CellEdit, };
 
-export type ErrorCode = "APP_NOT_RUNNING" | "CODE_FAILED" | "COLUMN_NOT_FOUND" | "CONSOLE_HISTORY_DISABLED" | "DENIED" | "HELP_NOT_FOUND" | "INPUT_REQUESTED" | "INTERRUPTED" | "INVALID_ARGUMENT" | "LIMIT_REACHED" | "LINK_LOST" | "LINK_STALLED" | "NO_ACTIVE_RUNTIME" | "NO_PLOT" | "NOT_A_TABLE" | "NOTHING_TO_UNDO" | "PRIVATE" | "READ_ONLY" | "RUN_NOT_FOUND" | "RUNTIME_NOT_IDLE" | "SERVER_STOPPED" | "SESSION_AMBIGUOUS" | "SESSION_ENDED" | "SESSION_NOT_FOUND" | "TIMED_OUT" | "UNSUPPORTED" | "VARIABLE_NOT_FOUND" | "FAILED";
+export type ErrorCode = "APP_NOT_RUNNING" | "CODE_FAILED" | "COLUMN_NOT_FOUND" | "CONSOLE_HISTORY_DISABLED" | "DENIED" | "HELP_NOT_FOUND" | "INPUT_REQUESTED" | "INTERRUPTED" | "INVALID_ARGUMENT" | "LIMIT_REACHED" | "LINK_LOST" | "LINK_STALLED" | "NO_ACTIVE_RUNTIME" | "NO_PLOT" | "NOT_A_TABLE" | "NOT_COMMITTED" | "NOTHING_TO_UNDO" | "PRIVATE" | "READ_ONLY" | "REPOSITORY_NOT_READY" | "RUN_NOT_FOUND" | "RUNTIME_NOT_IDLE" | "SERVER_STOPPED" | "SESSION_AMBIGUOUS" | "SESSION_ENDED" | "SESSION_NOT_FOUND" | "TASK_NOT_FOUND" | "TIMED_OUT" | "UNSUPPORTED" | "VARIABLE_NOT_FOUND" | "FAILED";
 
 export type Evaluation = { "kind": "value", text: string, } | { "kind": "raised", message: string, } | { "kind": "abandoned" };
+
+export type Evidence = { id: string, argv: Array<string>, passed: boolean, 
+/**
+ * Such as `exit status: 1`.
+ */
+ending: string, duration_ms: number, output: string, };
 
 export type Failure = { code: ErrorCode, message: string, };
 
@@ -189,6 +207,8 @@ export type Image = { mime_type: string,
  */
 data: string, };
 
+export type Interaction = { interaction_id: string, title: string, detail: string, };
+
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
 export type JupyterKernel = { connection_file: string, kernel_name: string, notebook: string | null, };
@@ -223,7 +243,7 @@ export type Notice = {
  */
 id: number, kind: NoticeKind, title: string, body: string, buttons: Array<Button>, };
 
-export type NoticeKind = "first_run" | "port_changed" | "port_taken" | "settings_problem" | "kernel_problem" | "approval_needed" | "release_needed";
+export type NoticeKind = "first_run" | "port_changed" | "port_taken" | "settings_problem" | "kernel_problem" | "approval_needed" | "release_needed" | "task_waiting";
 
 export type OnTimeout = "interrupt" | "continue";
 
@@ -267,7 +287,7 @@ clipboard: string | null,
 /**
  * For that view to show or save.
  */
-script?: Script, };
+script?: Script, task?: TaskDetail, };
 
 export type Returns = "text" | "json" | "both";
 
@@ -377,7 +397,15 @@ at_debugger_prompt: boolean, };
 
 export type SessionState = "uninitialized" | "initializing" | "starting" | "ready" | "idle" | "busy" | "restarting" | "exiting" | "exited" | "offline" | "interrupting" | "unknown";
 
-export type Settings = { port: number, auto_start: boolean, execution_timeout_ms: number, on_timeout: OnTimeout, evaluate_returns: Returns, max_output_characters: number, access: Access, require_same_user: boolean, require_token: boolean, mask_secrets: boolean, private_data: boolean, private_min_group: number, checkpoint_memory_mb: number, snapshot_disk_mb: number, client_entry: string, };
+export type Settings = { port: number, auto_start: boolean, execution_timeout_ms: number, on_timeout: OnTimeout, evaluate_returns: Returns, max_output_characters: number, access: Access, require_same_user: boolean, require_token: boolean, mask_secrets: boolean, private_data: boolean, private_min_group: number, checkpoint_memory_mb: number, snapshot_disk_mb: number, client_entry: string, 
+/**
+ * Empty while the worker is off.
+ */
+worker_agent: string, worker_timeout_ms: number, computer_use: ComputerUse, 
+/**
+ * Besides Positron, with commas between.
+ */
+computer_use_apps: string, computer_use_codex_path: string, computer_use_app_path: string, };
 
 export type Shapes = { 
 /**
@@ -413,7 +441,11 @@ jupyter_kernels: Array<JupyterKernel>,
 /**
  * The variables that are saved on disk, newest first.
  */
-snapshots: Array<SavedSnapshot>, pending: Array<PendingApproval>, 
+snapshots: Array<SavedSnapshot>, 
+/**
+ * The worker's, newest first.
+ */
+tasks: Array<TaskSummary>, pending: Array<PendingApproval>, 
 /**
  * Apart from `pending`, all of which the first extension shows as code to allow.
  */
@@ -429,13 +461,47 @@ export type Status = "stopped" | "waiting_for_positron" | "connected" | "running
 
 export type Stream = "stdout" | "stderr";
 
+export type TaskAction = { "action": "show" } | { "action": "approve", tree: string, } | { "action": "steer", message: string, } | { "action": "respond", interaction_id: string, allow: boolean, } | { "action": "cancel" } | { "action": "remove" };
+
+export type TaskDetail = { state: TaskState, 
+/**
+ * Why it is paused or has failed.
+ */
+reason: string | null, worktree: string, user_outcome: string, 
+/**
+ * The requirements that no check proves, which Approve vouches for.
+ */
+to_judge: Array<string>, interactions: Array<Interaction>, review: TaskReview | null, 
+/**
+ * Of the review's tree.
+ */
+diff: string, events: Array<string>, repairs_left: number, commit: string | null, };
+
+export type TaskReview = { tree: string, 
+/**
+ * The agent's own last words, which prove nothing.
+ */
+summary: string, changed_files: Array<ChangedFile>, 
+/**
+ * Each one bars a commit.
+ */
+risks: Array<string>, verification: Array<Evidence>, };
+
+export type TaskState = "provisioning" | "running" | "waiting_permission" | "verifying" | "review_required" | "paused" | "failed" | "commit_failed" | "completed" | "cancelled" | "closed";
+
+export type TaskSummary = { task_id: string, state: TaskState, objective: string, repository: string, branch: string, 
+/**
+ * Rises with each change, so a view knows when to ask for the detail again.
+ */
+revision: number, };
+
 export type ToApp = { "method": "hello", "params": Hello } | { "method": "app/command", "params": Command } | { "method": "app/held_output", "params": { id: string, } } | { "method": "window/report", "params": WindowReport } | { "method": "run/event", "params": { run_id: string, event: RunEvent, } };
 
 export type ToWindow = { "method": "window/describe", "params": Record<symbol, never> } | { "method": "session/variables", "params": { session_id: string, access_keys: Array<string>, } } | { "method": "session/table_summary", "params": { session_id: string, access_key: string, } } | { "method": "session/history", "params": { session_id: string, max_entries: number, } } | { "method": "session/running", "params": { session_id: string, } } | { "method": "session/runs_by_others", "params": { session_id: string, } } | { "method": "session/evaluate", "params": { session_id: string, run_id: string, code: string, } } | { "method": "session/execute", "params": { session_id: string, run: RunRequest, } } | { "method": "run/resume", "params": RunProgress } | { "method": "run/acknowledge", "params": { run_id: string, events: number, } } | { "method": "run/interrupt", "params": { run_id: string, } } | { "method": "session/display", "params": { session_id: string, } } | { "method": "ide/check_file", "params": { path: string, } } | { "method": "ide/plot", "params": Record<symbol, never> } | { "method": "ide/context", "params": { part: IdePart, } } | { "method": "ide/command", "params": { id: string, args: Array<JsonValue>, only_if: Foreground | null, } } | { "method": "notebook/read", "params": CellRange } | { "method": "notebook/edit", "params": { path: string, edit: CellEdit, } } | { "method": "notebook/run", "params": { session_id: string, run: RunRequest, cell: CellAddress, } } | { "method": "app/snapshot", "params": Snapshot };
 
 export type Variable = { access_key: string, display_name: string, display_type: string, display_value: string, type_info: string, length: number, size: number, has_children: boolean, };
 
-export type View = "setup" | "sessions" | "activity" | "settings" | "diagnostics";
+export type View = "setup" | "sessions" | "activity" | "settings" | "diagnostics" | "tasks";
 
 export type WindowReport = { 
 /**

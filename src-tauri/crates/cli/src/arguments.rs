@@ -47,6 +47,12 @@ const SETTINGS: &str = "Settings, with their defaults:
   checkpoint_memory_mb = 1024     0 turns undo off
   snapshot_disk_mb = 10240        For all snapshots together; 0 allows none
   client_entry = positron         Our name in the agent's configuration
+  worker_agent =                  Off; or codex, reasonix, opencode, or an ACP program's path
+  worker_timeout_ms = 1800000     For each round of the worker's work
+  computer_use = off              Or look, or act; macOS only
+  computer_use_apps =             The apps that it may use besides Positron, with commas between
+  computer_use_codex_path =       Where the ChatGPT app's codex is, if not in the usual place
+  computer_use_app_path =         Where Codex Computer Use.app is, if not in the usual place
 
 Example:
   positron-codex config set access ask";
@@ -97,9 +103,12 @@ pub enum Subcommand {
     /// Print the code that makes the session's variables; exit 1 if one is not reproduced
     #[command(after_help = "Example:\n  positron-codex script model --verify > model.R")]
     Script(ScriptArguments),
+    /// Review the worker's tasks, where there is no window
+    #[command(subcommand)]
+    Task(Task),
     /// Speak MCP on standard input and output, for an agent that starts us
     Stdio {
-        /// Which tools to serve [default: session]
+        /// Which tools to serve: session, worker or desktop [default: session]
         #[arg(long, value_name = "NAME")]
         toolset: Option<String>,
     },
@@ -195,7 +204,7 @@ pub struct Setup {
     /// Add the sandboxed console, as a second entry
     #[arg(long, conflicts_with = "http")]
     pub workbench: bool,
-    /// Add this set of tools, as an entry of its own [default: session]
+    /// Add the `worker` or `desktop` tools, as an entry of their own [default: session]
     #[arg(long, value_name = "NAME", conflicts_with = "workbench")]
     pub toolset: Option<String>,
     /// Print the text for the agent's configuration file
@@ -227,6 +236,33 @@ pub enum Snapshot {
         /// As `list` shows it
         snapshot_id: String,
     },
+}
+
+#[derive(clap::Subcommand)]
+pub enum Task {
+    /// Print the tasks, newest first
+    List,
+    /// Print a task's state, requests, evidence and diff
+    Show { task_id: String },
+    /// Commit the work to the task's branch
+    Approve {
+        task_id: String,
+        /// As `show` prints it
+        tree: String,
+    },
+    /// Ask for changes, or resume
+    Steer { task_id: String, message: String },
+    /// Answer the agent's request for a permission
+    Respond {
+        task_id: String,
+        request: String,
+        #[arg(value_parser = ["allow", "deny"])]
+        decision: String,
+    },
+    /// End the task, and keep its files
+    Cancel { task_id: String },
+    /// Delete its worktree and evidence; a branch with a commit stays
+    Remove { task_id: String },
 }
 
 #[derive(Args, Default)]

@@ -12,6 +12,7 @@ pub mod script;
 pub mod serve;
 pub mod snapshot;
 pub mod status;
+pub mod task;
 
 use link::Client;
 use os::Home;

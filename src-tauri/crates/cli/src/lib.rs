@@ -13,7 +13,7 @@ use tokio::runtime::Builder;
 
 use crate::arguments::{Arguments, Subcommand};
 use crate::commands::{
-    agents, approval, call, config, control, doctor, script, serve, snapshot, status,
+    agents, approval, call, config, control, doctor, script, serve, snapshot, status, task,
 };
 
 /// An error in how a command was typed, which exits with 2 as clap's own do.
@@ -54,6 +54,7 @@ async fn run(command: Subcommand) -> anyhow::Result<ExitCode> {
         Subcommand::Detach { session_id } => control::detach(&home, session_id).await?,
         Subcommand::Stdio { toolset } => stdio::run(home, toolset.as_deref()).await?,
         Subcommand::Setup(arguments) => agents::set_up(&home, arguments).await?,
+        Subcommand::Task(action) => task::run(&home, action).await?,
         Subcommand::Skill(action) => agents::skill(&home, action).await?,
         Subcommand::Config(action) => config::run(&home, action).await?,
         Subcommand::Token(action) => config::token(&home, action)?,

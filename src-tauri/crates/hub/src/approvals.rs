@@ -6,7 +6,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use session::{
     Access, Action, Decision, Error, ErrorCode, NoticeKind, PendingApproval, Result, Router,
-    SessionInfo, Subject,
+    SessionInfo, Subject, TaskState,
 };
 use tokio::sync::oneshot;
 use tokio::time::Instant;
@@ -79,20 +79,32 @@ impl Approvals {
                 visible::name(id)
             ))
         };
-        let Waiting { client, subject, answer, .. } = self.take(id).ok_or_else(too_late)?;
+        let Waiting { client, subject, answer, shown } = self.take(id).ok_or_else(too_late)?;
         let (outcome, confirmation) = match decision {
             Decision::Allow => (Ok(()), "Allowed."),
+            Decision::AllowFor15Minutes if shown.action.must_ask => {
+                (Ok(()), "Allowed, this once: a request of this kind is always asked.")
+            }
             Decision::AllowFor15Minutes => {
+                let confirmation = self.describe_grant(&subject);
                 let now = Instant::now();
                 let mut grants = self.grants.lock();
                 grants.retain(|grant| grant.end > now);
                 grants.push(Grant { client, subject, end: now + self.timeouts.grant });
-                (Ok(()), self.describe_grant())
+                (Ok(()), confirmation)
             }
             Decision::Deny => (Err(denied("The user denied this request")), "Denied."),
         };
         answer.send(outcome).map_err(|_| too_late())?;
         Ok(confirmation)
+    }
+
+    /// Here, for a release, or by a worker.
+    pub fn is_user_being_asked(&self) -> bool {
+        self.state.read(|now| {
+            now.unanswered() > 0
+                || now.tasks.iter().any(|it| it.state == TaskState::WaitingPermission)
+        })
     }
 
     pub fn revoke_grants(&self) {
@@ -111,8 +123,10 @@ impl Approvals {
         self.state.read(|snapshot| snapshot.settings.access_in_effect())
     }
 
-    fn describe_grant(&self) -> &'static str {
-        if self.state.read(|snapshot| snapshot.settings.private_data) {
+    fn describe_grant(&self, subject: &Subject) -> &'static str {
+        if !matches!(subject, Subject::Session(_)) {
+            "Allowed. This agent may do more there for 15 minutes."
+        } else if self.state.read(|snapshot| snapshot.settings.private_data) {
             "Allowed. This agent may run code in that session for 15 minutes. Its output still \
              comes to you first."
         } else {

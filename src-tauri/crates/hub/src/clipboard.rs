@@ -91,5 +91,5 @@ async fn copy(registration: Registration, remark: Option<&str>) -> Reply {
 fn copied(text: String, sentences: impl IntoIterator<Item = String>) -> Reply {
     let sentences: Vec<_> = sentences.into_iter().collect();
     let message = format!("Copied. {}", sentences.join(" "));
-    Reply { message, clipboard: Some(text), script: None }
+    Reply { message, clipboard: Some(text), ..Reply::default() }
 }

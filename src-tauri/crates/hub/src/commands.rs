@@ -20,6 +20,7 @@ impl Core {
             Command::Script { session_id, format, verify } => {
                 return self.script(&session_id, format, verify).await;
             }
+            Command::Task { task_id, request } => return self.act_on_task(&task_id, request).await,
             Command::RestartAndCopySetup => {
                 let listening = self.restart().await?;
                 return self.with_codex_setup(listening).await;

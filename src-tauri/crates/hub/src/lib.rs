@@ -21,6 +21,7 @@ mod snapshots;
 mod sockets;
 mod state;
 mod supervision;
+mod tasks;
 mod toolsets;
 mod visible;
 

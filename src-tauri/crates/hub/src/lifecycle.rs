@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use desktop::Desktop;
 use kernel::Kernels;
 use link::{BindError, Server, Windows};
 use os::Home;
@@ -10,6 +11,7 @@ use session::{Error, Language, NoticeKind, Result, SessionInfo, Settings};
 use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
 use tools::{LiveSessions, Snapshots};
+use worker::Tasks;
 
 use crate::activity::ActivityLog;
 use crate::approvals::{Approvals, Timeouts};
@@ -32,6 +34,8 @@ pub(crate) struct Core {
     pub endpoint: Arc<Endpoint>,
     pub gate: Arc<Gate>,
     pub live: LiveSessions,
+    pub tasks: Tasks,
+    pub desktop: Desktop,
     pub supervision: Arc<Supervision>,
     pub milestones: Arc<Milestones>,
     pub kernels: Kernels,
@@ -85,17 +89,32 @@ impl Core {
         let (settings, in_force) = watch::channel(Settings::default());
         let snapshots = Snapshots::new(home.folder().join("snapshots"));
         let live = LiveSessions::new(router, output_folder(home), snapshots);
-        let toolsets = toolsets::register(live.clone(), supervision.clone(), in_force);
+        let tasks = Tasks::new(home.folder().join("tasks"), state.subscribe());
+        let desktop = Desktop::new(run_folder(home), supervision.clone(), in_force.clone());
+        let toolsets = toolsets::register(
+            live.clone(),
+            tasks.clone(),
+            desktop.clone(),
+            supervision.clone(),
+            in_force,
+        );
         let gate = Gate::closed(toolsets, state.clone(), milestones.clone(), ready);
         let gate = Arc::new(gate);
         Self {
-            endpoint: Arc::new(Endpoint::new(home.clone(), state.clone(), gate.clone())),
+            endpoint: Arc::new(Endpoint::new(
+                home.clone(),
+                state.clone(),
+                tasks.clone(),
+                gate.clone(),
+            )),
             serving: Mutex::new(Serving::new(options.port)),
             options,
             state,
             settings,
             gate,
             live,
+            tasks,
+            desktop,
             supervision,
             milestones,
             kernels,
@@ -134,6 +153,7 @@ impl Core {
         tokio::select! {
             () = self.follow_sessions() => {}
             () = self.follow_snapshots() => {}
+            () = self.follow_tasks() => {}
             () = signalled => {}
             () = self.ending.cancelled() => {}
         }

@@ -2,7 +2,7 @@
 
 use session::{
     Agent, Button, Command, Decision, Language, Notice, NoticeKind, PendingApproval,
-    PendingRelease, View,
+    PendingRelease, TaskState, TaskSummary, View,
 };
 
 pub(crate) const PORT_ZERO_WARNING: &str = "Port 0 picks a free port each time the app starts, so \
@@ -88,6 +88,21 @@ pub(crate) fn release_needed(request: &PendingRelease, has_tray: bool) -> Notice
     let withhold = ("Withhold", Command::Answer { id: id.clone(), decision: Decision::Deny });
     let buttons = has_tray.then_some(review).into_iter().chain([withhold]);
     notice(NoticeKind::ReleaseNeeded, "Output is waiting for your release", body, buttons)
+}
+
+pub(crate) fn task_waiting(task: &TaskSummary, has_tray: bool) -> Notice {
+    let TaskSummary { task_id, objective, .. } = task;
+    let title = match task.state {
+        TaskState::WaitingPermission => "The worker asks for a permission",
+        TaskState::ReviewRequired => "The worker's changes are ready for review",
+        _ => "The worker's task has a problem",
+    };
+    let body = match has_tray {
+        true => format!("{task_id}: {objective}"),
+        false => format!("See it with `positron-codex task show {task_id}`."),
+    };
+    let open = ("Open Tasks", Command::OpenWindow { view: View::Tasks });
+    notice(NoticeKind::TaskWaiting, title, body, has_tray.then_some(open))
 }
 
 fn notice(

@@ -30,8 +30,8 @@ impl Core {
         let message = visible::code(sentences.join(" ").trim_end()).to_string();
         Ok(Reply {
             message,
-            clipboard: None,
             script: Some(Script { language, text: whole.script }),
+            ..Reply::default()
         })
     }
 }

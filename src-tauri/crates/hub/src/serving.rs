@@ -119,6 +119,7 @@ impl Core {
             }
         };
         tokio::join!(freed, self.gate.drained());
+        tokio::join!(self.tasks.pause_all("The server was stopped."), self.desktop.close());
         self.state.withdraw(NoticeKind::PortTaken);
         self.state.update(|snapshot| (snapshot.endpoint, snapshot.listen_error) = (None, None));
     }

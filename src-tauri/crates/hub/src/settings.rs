@@ -71,6 +71,7 @@ impl Core {
             self.supervision.follow_privacy(settings.private_data);
         }
         self.state.update(|snapshot| snapshot.settings = settings.clone());
+        tokio::join!(self.tasks.follow(&settings), self.desktop.follow(&old, &settings));
 
         if !std::mem::replace(&mut serving.has_settings, true) {
             if settings.auto_start {

@@ -34,6 +34,17 @@ impl Supervision {
 }
 
 #[async_trait]
+impl desktop::User for Supervision {
+    async fn confirm(&self, action: &Action, cancel: &CancellationToken) -> Result<()> {
+        self.approvals.confirm(action, cancel).await
+    }
+
+    fn is_being_asked(&self) -> bool {
+        self.approvals.is_user_being_asked()
+    }
+}
+
+#[async_trait]
 impl Supervisor for Supervision {
     async fn permit(&self, action: Action, cancel: &CancellationToken) -> Result<()> {
         self.approvals.permit(&action, cancel).await

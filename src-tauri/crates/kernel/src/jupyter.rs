@@ -109,7 +109,7 @@ fn connection_files() -> Vec<PathBuf> {
 }
 
 /// What `jupyter --runtime-dir` prints. That program may be in an environment that we do not see.
-fn runtime_folder() -> Option<PathBuf> {
+pub fn runtime_folder() -> Option<PathBuf> {
     let variable = |name| std::env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
     let usual_data = || {
         Some(if cfg!(windows) {

@@ -28,7 +28,7 @@ pub use connection::ConnectionFiles;
 pub use execution::{Execution, Prompt, Step};
 pub use hidden::{BROWSER_PROMPT, Situation, string_literal};
 pub use interpreter::Interpreter;
-pub use jupyter::{find_connection_file, list_kernels, running_kernels};
+pub use jupyter::{find_connection_file, list_kernels, running_kernels, runtime_folder};
 pub use kernel::Kernel;
 pub use kernels::Kernels;
 pub use message::Message;

@@ -16,6 +16,7 @@ const STDERR_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Dropping it kills the process.
 pub struct SupervisedChild {
+    pub id: u32,
     /// The outer option is filled once the process has gone.
     exit: watch::Receiver<Option<Option<ExitStatus>>>,
     stderr_tail: watch::Receiver<Option<String>>,
@@ -61,7 +62,7 @@ impl SupervisedChild {
             tracing::debug!(pid, killed, how, "a child process ended");
             status.send(Some(exit))
         });
-        Self { exit, stderr_tail, killed }
+        Self { id: pid.unwrap_or_default(), exit, stderr_tail, killed }
     }
 
     pub fn exit(&self) -> impl Future<Output = Option<ExitStatus>> + use<> {

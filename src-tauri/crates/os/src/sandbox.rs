@@ -4,6 +4,7 @@
 #[cfg_attr(target_os = "macos", path = "sandbox/seatbelt.rs")]
 #[cfg_attr(not(any(target_os = "linux", target_os = "macos")), path = "sandbox/unavailable.rs")]
 mod backend;
+mod enclosure;
 mod rules;
 #[cfg(any(target_os = "macos", test))]
 mod seatbelt_profile;
@@ -14,6 +15,7 @@ use std::process::{Command, Stdio};
 
 use session::{Error, Result};
 
+pub use enclosure::Enclosure;
 use rules::Rules;
 
 /// What the user's configuration adds to "read all, write nothing, no network".
@@ -22,7 +24,11 @@ pub struct Policy {
     pub read_only: Vec<PathBuf>,
     pub read_write: Vec<PathBuf>,
     pub deny: Vec<PathBuf>,
+    /// Denied folders in whose place a program expects to write, such as `/tmp`.
+    pub replace: Vec<PathBuf>,
     pub network: bool,
+    /// The program starts sandboxes of its own.
+    pub nests: bool,
 }
 
 /// Of two rules for one path, the later variant wins.
@@ -31,6 +37,8 @@ pub enum Access {
     Write,
     Read,
     Deny,
+    /// Denied. On Linux an empty folder in memory takes its place.
+    Replace,
 }
 
 /// A real path and all below it. In a list, a folder comes before what it holds.
@@ -49,6 +57,7 @@ pub struct Sandbox {
     program: PathBuf,
     rules: Rules,
     network: bool,
+    nests: bool,
 }
 
 impl Sandbox {
@@ -56,10 +65,9 @@ impl Sandbox {
     pub fn find(policy: &Policy) -> Result<Self> {
         let rules = Rules::resolve(policy)?;
         let refuse = |cause: &str| {
-            Error::failed(format!(
-                "The sandbox cannot be enforced: {}. {} To run code with all your permissions \
-                 instead, use `positron-workbench serve --no-sandbox`.",
-                cause.trim(),
+            let cause = cause.trim();
+            Error::unsupported(format!(
+                "The sandbox cannot be enforced: {cause}. {}",
                 backend::ADVICE
             ))
         };
@@ -71,12 +79,13 @@ impl Sandbox {
                 program.display()
             )));
         }
-        let trial = backend::command(&program, &[], false, Vec::new()).and_then(|mut command| {
+        let trial = backend::command(&program, &[], false, policy.nests, Vec::new());
+        let trial = trial.and_then(|mut command| {
             command.args(["/bin/sh", "-c", ":"]).current_dir("/").stdin(Stdio::null()).output()
         });
         match trial {
             Ok(trial) if trial.status.success() => {
-                Ok(Self { program, rules, network: policy.network })
+                Ok(Self { program, rules, network: policy.network, nests: policy.nests })
             }
             Ok(trial) => Err(refuse(&String::from_utf8_lossy(&trial.stderr))),
             Err(error) => Err(refuse(&error.to_string())),
@@ -91,7 +100,8 @@ impl Sandbox {
         environment: Vec<EnvVar>,
     ) -> Result<Command> {
         let rules = self.rules.for_command(own)?;
-        running(program, backend::command(&self.program, &rules, self.network, environment))
+        let (network, nests) = (self.network, self.nests);
+        running(program, backend::command(&self.program, &rules, network, nests, environment))
     }
 
     /// As [`Self::command`], for code that has the network by way of `outlet`. It sees only the

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Language, Script, ScriptFormat};
+use crate::{Language, Script, ScriptFormat, TaskAction, TaskDetail};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "command", rename_all = "snake_case")]
@@ -92,6 +92,10 @@ pub enum Command {
         format: ScriptFormat,
         verify: bool,
     },
+    Task {
+        task_id: String,
+        request: TaskAction,
+    },
     DismissNotice {
         id: u64,
     },
@@ -107,6 +111,9 @@ pub struct Reply {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub script: Option<Script>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub task: Option<Box<TaskDetail>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -125,6 +132,7 @@ pub enum View {
     Activity,
     Settings,
     Diagnostics,
+    Tasks,
 }
 
 /// The MCP clients that we have set-up text for.

@@ -18,6 +18,7 @@ mod script;
 mod session;
 mod settings;
 mod snapshot;
+mod task;
 mod tool;
 
 pub use activity::*;
@@ -38,6 +39,7 @@ pub use script::*;
 pub use session::*;
 pub use settings::*;
 pub use snapshot::*;
+pub use task::*;
 pub use tool::*;
 
 /// The version of every program in the workspace.

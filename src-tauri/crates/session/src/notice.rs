@@ -26,6 +26,7 @@ pub enum NoticeKind {
     KernelProblem,
     ApprovalNeeded,
     ReleaseNeeded,
+    TaskWaiting,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

@@ -27,6 +27,14 @@ pub struct Settings {
     pub checkpoint_memory_mb: u64,
     pub snapshot_disk_mb: u64,
     pub client_entry: String,
+    /// Empty while the worker is off.
+    pub worker_agent: String,
+    pub worker_timeout_ms: u64,
+    pub computer_use: ComputerUse,
+    /// Besides Positron, with commas between.
+    pub computer_use_apps: String,
+    pub computer_use_codex_path: String,
+    pub computer_use_app_path: String,
 }
 
 impl Settings {
@@ -57,6 +65,12 @@ impl Default for Settings {
             checkpoint_memory_mb: 1024,
             snapshot_disk_mb: 10_240,
             client_entry: "positron".to_owned(),
+            worker_agent: String::new(),
+            worker_timeout_ms: 1_800_000,
+            computer_use: ComputerUse::Off,
+            computer_use_apps: String::new(),
+            computer_use_codex_path: String::new(),
+            computer_use_app_path: String::new(),
         }
     }
 }
@@ -83,4 +97,12 @@ pub enum Access {
     Full,
     Ask,
     ReadOnly,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum ComputerUse {
+    Off,
+    Look,
+    Act,
 }

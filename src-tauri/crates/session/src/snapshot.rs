@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Action, Notice, PendingRelease, SavedSnapshot, SessionInfo, Settings, View};
+use crate::{
+    Action, Notice, PendingRelease, SavedSnapshot, SessionInfo, Settings, TaskSummary, View,
+};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct Snapshot {
@@ -29,6 +31,9 @@ pub struct Snapshot {
     /// The variables that are saved on disk, newest first.
     #[serde(default)]
     pub snapshots: Vec<SavedSnapshot>,
+    /// The worker's, newest first.
+    #[serde(default)]
+    pub tasks: Vec<TaskSummary>,
     pub pending: Vec<PendingApproval>,
     /// Apart from `pending`, all of which the first extension shows as code to allow.
     #[serde(default)]

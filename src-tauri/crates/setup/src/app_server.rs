@@ -20,7 +20,17 @@ use crate::registration::to_toml;
 
 const MOST_LINE_BYTES: usize = 32 << 20;
 const CLOSE_LIMIT: Duration = Duration::from_secs(5);
+const BASIC_VARIABLES: [&str; 5] = ["HOME", "LANG", "PATH", "TMPDIR", "USER"];
 const METHOD_NOT_FOUND: i32 = -32601;
+
+/// What Codex gets of the user's environment.
+#[derive(PartialEq)]
+pub enum Variables {
+    /// As when the user starts it: a connection may depend on a proxy or a token.
+    TheUsers,
+    /// Only what any program needs, and so no credential.
+    None,
+}
 
 /// It has a Codex home of its own, so the user's other servers, hooks and history stay out of it.
 /// No request has a time limit: the caller sets one.
@@ -29,7 +39,7 @@ pub struct AppServer {
     input: ChildStdin,
     output: FramedRead<ChildStdout, LinesCodec>,
     last_id: u64,
-    thread_id: Value,
+    pub thread_id: Value,
     _home: TempDir,
     /// Stands in for the model's address, so that Codex contacts no provider.
     _no_model: TcpListener,
@@ -37,16 +47,25 @@ pub struct AppServer {
 
 impl AppServer {
     /// `servers` is Codex's `mcp_servers` table. Its home is made within `parent`.
-    pub async fn start(codex: &Path, parent: &Path, servers: Value) -> io::Result<Self> {
+    pub async fn start(
+        codex: &Path,
+        parent: &Path,
+        servers: Value,
+        variables: Variables,
+    ) -> io::Result<Self> {
         let home = os::private_temp_dir(parent, "codex-")?;
         let no_model = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let config = config(&format!("http://{}", no_model.local_addr()?), servers);
         tokio::fs::write(home.path().join("config.toml"), config).await?;
-        // Users keep variables there that a connection depends on, such as a proxy or a token.
-        let variables = agent_files::codex_folder().join(".env");
-        let _ = tokio::fs::copy(variables, home.path().join(".env")).await;
 
         let mut command = Command::new(codex);
+        if variables == Variables::TheUsers {
+            let file = agent_files::codex_folder().join(".env");
+            let _ = tokio::fs::copy(file, home.path().join(".env")).await;
+        } else {
+            let basic = BASIC_VARIABLES.iter().filter_map(|it| Some((it, std::env::var_os(it)?)));
+            command.env_clear().envs(basic);
+        }
         command.arg("app-server").env("CODEX_HOME", home.path()).current_dir(home.path());
         let (child, input, output) = SupervisedChild::spawn_piped(command, &[home.path().into()])?;
         let thread = json!({
@@ -72,12 +91,14 @@ impl AppServer {
     }
 
     /// Gives the tool's MCP result whole. `meta` reaches the server as `_meta`.
-    pub async fn call_tool(
+    /// `ask` gets the parameters of each elicitation, and gives its answer.
+    pub async fn call_tool<F: Future<Output = Value>>(
         &mut self,
         server: &str,
         tool: &str,
         arguments: Value,
         meta: Value,
+        ask: impl Fn(Value) -> F,
     ) -> io::Result<Value> {
         let call = json!({
             "threadId": self.thread_id,
@@ -86,17 +107,36 @@ impl AppServer {
             "arguments": arguments,
             "_meta": meta,
         });
-        self.request("mcpServer/tool/call", call).await
+        self.exchange("mcpServer/tool/call", call, ask).await
     }
 
-    /// Codex's own requests are refused meanwhile, and its notifications are passed over.
     pub async fn request(&mut self, method: &str, params: Value) -> io::Result<Value> {
+        self.exchange(method, params, decline).await
+    }
+
+    /// Codex's other requests are refused meanwhile, and its notifications are passed over.
+    async fn exchange<F: Future<Output = Value>>(
+        &mut self,
+        method: &str,
+        params: Value,
+        ask: impl Fn(Value) -> F,
+    ) -> io::Result<Value> {
         self.last_id += 1;
         self.send(json!({"id": self.last_id, "method": method, "params": params})).await?;
         while let Some(line) = self.output.next().await {
             let line = line.map_err(io::Error::other)?;
             let message: Value = serde_json::from_str(&line).unwrap_or_default();
-            match (message.get("id"), message.get("method")) {
+            match (message.get("id"), message["method"].as_str()) {
+                (_, Some(method)) if method.starts_with("turn/") || method.starts_with("item/") => {
+                    self.child.kill();
+                    return Err(io::Error::other(
+                        "Codex began a model turn, which it never may here",
+                    ));
+                }
+                (Some(id), Some("mcpServer/elicitation/request")) => {
+                    let answer = ask(message["params"].clone()).await;
+                    self.send(json!({"id": id, "result": answer})).await?;
+                }
                 (Some(id), Some(_)) => {
                     let error = json!({"code": METHOD_NOT_FOUND, "message": "Not supported."});
                     self.send(json!({"id": id, "error": error})).await?;
@@ -123,6 +163,10 @@ impl AppServer {
         self.input.write_all(format!("{message}\n").as_bytes()).await?;
         self.input.flush().await
     }
+}
+
+pub async fn decline(_elicitation: Value) -> Value {
+    json!({"action": "decline"})
 }
 
 /// With all that would reach the network or the keychain turned off.

@@ -9,6 +9,7 @@ mod connection;
 mod live;
 mod machine;
 mod windows;
+mod worker;
 
 use std::fmt;
 use std::time::Duration;
@@ -58,6 +59,7 @@ pub async fn run(home: &Home, live: bool) -> Vec<Check> {
     let sound = (entry.status != Status::Failed).then_some(&codex);
     let connection = connection::check(home, snapshot, sound).await;
     checks.extend([entry, connection, agent::skill(), sandbox]);
+    checks.extend(worker::check(home, &settings).await);
     if live {
         checks.extend(live::check(connected.as_ref().ok()).await);
     }

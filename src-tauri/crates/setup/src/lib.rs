@@ -15,6 +15,7 @@ pub mod skill;
 pub mod token;
 
 pub use os::Shell;
+pub use programs::run as run_program;
 pub use proxy::Proxy;
 pub use registration::{
     CODEX_RECOMMENDED_KEYS, NoEndpoint, Registration, Transport, endpoint, prefers_http,

@@ -36,7 +36,7 @@ pub fn fit<T: Serialize>(budget: usize, mut render: impl FnMut(usize) -> T) -> T
 }
 
 /// For a body of any shape: cuts its long texts and lists, and sets `truncated`.
-pub(crate) fn fit_any(body: Value, budget: usize) -> Value {
+pub fn fit_any(body: Value, budget: usize) -> Value {
     let Some(fields) = body.as_object().filter(|_| size(&body) > budget) else { return body };
     fit(budget, |allowance| {
         let mut cut: Value =

@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::secrets::{self, MASK};
 use crate::text::cut_middle;
-use crate::toolset::{Handler, typed};
+use crate::toolset::{CheckOn, Handler, typed};
 use crate::{
     Answer, Call, Context, Leave, Listing, Proposal, Recorder, SafeFields, Toolset, budget,
     privacy, release,
@@ -30,6 +30,7 @@ pub struct Dispatcher<C: Context>(Arc<Inner<C>>);
 struct Inner<C: Context> {
     listing: Arc<Listing>,
     handlers: Vec<Handler<C>>,
+    check_on: CheckOn,
     state: C::State,
     supervisor: Arc<dyn Supervisor>,
     settings: watch::Receiver<Settings>,
@@ -37,12 +38,13 @@ struct Inner<C: Context> {
 
 impl<C: Context> Dispatcher<C> {
     pub fn new(
-        Toolset { listing, handlers }: Toolset<C>,
+        Toolset { listing, handlers, check_on }: Toolset<C>,
         state: C::State,
         supervisor: Arc<dyn Supervisor>,
         settings: watch::Receiver<Settings>,
     ) -> Self {
-        Self(Arc::new(Inner { listing: Arc::new(listing), handlers, state, supervisor, settings }))
+        let listing = Arc::new(listing);
+        Self(Arc::new(Inner { listing, handlers, check_on, state, supervisor, settings }))
     }
 
     pub fn listing(&self) -> Arc<Listing> {
@@ -111,6 +113,7 @@ impl<C: Context> Inner<C> {
         if call.settings.private_data && handler.safe.is_empty() {
             return Err(privacy::refusal(handler.name));
         }
+        (self.check_on)(&call.settings)?;
         let arguments = handler.schema.check(arguments).map_err(|error| call.vouch_for(error))?;
         let context = C::new(self.state.clone(), call.clone(), typed(&arguments)?);
         let (supervisor, listing) = (&*self.supervisor, &*self.listing);

@@ -28,5 +28,5 @@ pub use recorder::Recorder;
 pub use schema::{Schema, default};
 pub use secrets::{NamedValue, is_secret_column, masked_text, secrets_in_row, whole_secret};
 pub use text::HeadTail;
-pub use tool::{Answer, Changes, Context, Leave, Note, Proposal, Reads};
+pub use tool::{Answer, Changes, Context, Leave, NoArguments, Note, Proposal, Reads};
 pub use toolset::{Listing, Toolset, typed};

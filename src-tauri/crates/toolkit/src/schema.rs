@@ -115,7 +115,9 @@ fn check(schema: &Value, value: Value, place: &str) -> Result<Value> {
     let whole = value.as_f64().filter(|n| n.fract() == 0.0 && (0.0..=2f64.powi(53)).contains(n));
     let whole = whole.map(|n| n as u64).filter(|n| is_within("minimum", "maximum", *n));
     match (type_of(schema), value) {
-        (None, value) | (Some("boolean"), value @ Value::Bool(_)) => Ok(value),
+        (None, value)
+        | (Some("boolean"), value @ Value::Bool(_))
+        | (Some("number"), value @ Value::Number(_)) => Ok(value),
         (Some("string"), Value::String(text)) if accepts(&text) => Ok(text.into()),
         (Some("integer"), _) if whole.is_some() => Ok(whole.into()),
         (Some("object"), Value::Object(given)) => check_object(schema, given, &format!("{place}.")),
@@ -148,6 +150,7 @@ fn expected(schema: &Value) -> String {
         (Some("string"), _) if schema["minLength"] == 0 => "a string".to_owned(),
         (Some("string"), _) => "a string that is not empty".to_owned(),
         (Some("boolean"), _) => "true or false".to_owned(),
+        (Some("number"), _) => "a number".to_owned(),
         (Some("integer"), _) => format!("a whole number from {}", range("minimum", "maximum")),
         (Some("array"), _) => format!("a list of {} items", range("minItems", "maxItems")),
         _ => {

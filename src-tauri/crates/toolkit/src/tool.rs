@@ -6,8 +6,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use session::{Error, Image, Outcome, Result, Subject};
 
@@ -83,6 +83,10 @@ pub trait Context: Deref<Target = Call> + Send + Sync + 'static {
         Map::new()
     }
 }
+
+/// For a toolset whose tools share no arguments.
+#[derive(Deserialize, JsonSchema)]
+pub struct NoArguments {}
 
 #[derive(Clone)]
 pub struct Answer<T> {

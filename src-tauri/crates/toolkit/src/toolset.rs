@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use session::{Error, Result, did_you_mean};
+use session::{Error, Result, Settings, did_you_mean};
 
 use crate::dispatcher::AccessCheck;
 use crate::text::cut_middle;
@@ -45,7 +45,11 @@ impl Listing {
 pub struct Toolset<C> {
     pub(crate) listing: Listing,
     pub(crate) handlers: Vec<Handler<C>>,
+    pub(crate) check_on: CheckOn,
 }
+
+/// Gives the refusal of every call while the settings keep a toolset off.
+pub(crate) type CheckOn = fn(&Settings) -> Result<()>;
 
 pub(crate) struct Handler<C> {
     pub name: &'static str,
@@ -61,7 +65,12 @@ impl<C: Context> Toolset<C> {
     pub fn new(name: &'static str, server: &'static str, instructions: &str) -> Self {
         let listing =
             Listing { name, server, instructions: instructions.to_owned(), tools: Vec::new() };
-        Self { listing, handlers: Vec::new() }
+        Self { listing, handlers: Vec::new(), check_on: |_| Ok(()) }
+    }
+
+    /// Its tools are listed even while it is off, because Codex asks for them only at its start.
+    pub fn opt_in(self, check_on: CheckOn) -> Self {
+        Self { check_on, ..self }
     }
 
     pub fn reads<T: Reads<C>>(self) -> Self {

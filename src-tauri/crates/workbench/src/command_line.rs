@@ -90,10 +90,20 @@ pub fn main() -> ExitCode {
     }
 }
 
+fn find_sandbox(policy: &Policy) -> session::Result<Sandbox> {
+    Sandbox::find(policy).map_err(|mut error| {
+        if error.code == session::ErrorCode::Unsupported {
+            error.message += " To run code with all your permissions instead, use \
+                              `positron-workbench serve --no-sandbox`.";
+        }
+        error
+    })
+}
+
 fn run(CommandLine { command, sources }: CommandLine) -> anyhow::Result<()> {
     let project = std::env::current_dir().context("The working directory cannot be read")?;
     match command {
-        Command::Check => Ok(Sandbox::find(&Policy::default()).map(drop)?),
+        Command::Check => Ok(find_sandbox(&Policy::default()).map(drop)?),
         Command::Relay { port, socket, command } => {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
             runtime.block_on(relay::run(port, socket, command))
@@ -117,7 +127,7 @@ fn run(CommandLine { command, sources }: CommandLine) -> anyhow::Result<()> {
             let mut config = Config::new(&sources.load(&project)?, project, !no_sandbox)?;
             let roots = writable_root.iter().map(|root| config.project.join(root));
             config.policy.read_write.extend(roots);
-            let sandbox = if no_sandbox { None } else { Some(Sandbox::find(&config.policy)?) };
+            let sandbox = if no_sandbox { None } else { Some(find_sandbox(&config.policy)?) };
             // One thread: it keeps an unused server small, and bubblewrap dies with the thread
             // that started it.
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -14,6 +14,7 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use session::ToolService;
 use toolkit::{Listing, McpServer};
+use worker::Tasks;
 
 use super::cancellation::{CallsInFlight, Cancellable};
 use super::message::{self, Message};
@@ -24,7 +25,7 @@ use crate::gate::Gate;
 pub(crate) struct Endpoint(pub(super) Router);
 
 impl Endpoint {
-    pub fn new(home: Home, state: crate::state::State, gate: Arc<Gate>) -> Self {
+    pub fn new(home: Home, state: crate::state::State, tasks: Tasks, gate: Arc<Gate>) -> Self {
         let not_found = "Not found. The MCP endpoint is /mcp, and it has no OAuth.";
         let mut router = toolset("/mcp", gate.toolsets[0].0.clone(), gate.clone());
         for (listing, _) in &gate.toolsets {
@@ -34,7 +35,7 @@ impl Endpoint {
         let router = router
             .fallback(async move || Refusal::new(StatusCode::NOT_FOUND, not_found))
             // Last, as it covers only the routes above it.
-            .layer(middleware::from_fn_with_state((home, state), guard::check));
+            .layer(middleware::from_fn_with_state((home, state, tasks), guard::check));
         Self(router)
     }
 }

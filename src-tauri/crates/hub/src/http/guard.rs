@@ -8,16 +8,17 @@ use axum::middleware::Next;
 use axum::response::Response;
 use os::Home;
 use subtle::ConstantTimeEq;
+use worker::Tasks;
 
 use super::Peer;
 use super::refusal::Refusal;
-use crate::sockets::Owner;
+use crate::sockets::{self, Connection, Owner};
 use crate::state::State;
 
 const LOOPBACK_NAMES: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
 pub(super) async fn check(
-    extract::State((home, state)): extract::State<(Home, State)>,
+    extract::State((home, state, tasks)): extract::State<(Home, State, Tasks)>,
     Extension(peer): Extension<Peer>,
     request: Request,
     next: Next,
@@ -28,6 +29,7 @@ pub(super) async fn check(
     if require_same_user {
         check_owner(peer.owner, require_token)?;
     }
+    check_not_a_worker(peer.connection, &tasks).await?;
     // A 401 here would send clients off to an OAuth sign-in that does not exist.
     if require_token && !request.uri().path().contains("/.well-known/") {
         // Read each time, so that a rotation holds at once, whoever made it.
@@ -82,6 +84,25 @@ fn check_owner(owner: Owner, require_token: bool) -> Result<(), Refusal> {
             "This positron-codex server belongs to another account. To reach your own, register \
              it with `positron-codex setup --stdio`.",
         )),
+    }
+}
+
+/// A worker's agent needs the network, and may have inherited our address. A process can hide its
+/// sockets, so while one runs we serve only callers that we can see and that are not its own.
+async fn check_not_a_worker(connection: Connection, tasks: &Tasks) -> Result<(), Refusal> {
+    let agents = tasks.agents();
+    if agents.is_empty() {
+        return Ok(());
+    }
+    let Some(caller) = sockets::client_process(connection).await else {
+        return Err(forbidden(
+            "While a worker runs, this server answers only programs that it can see. Wait for the \
+             task, or use `positron-codex setup --stdio`.",
+        ));
+    };
+    match os::unblock(move || Ok(agents.iter().any(|agent| agent.may_hold(caller)))).await {
+        Ok(false) => Ok(()),
+        _ => Err(forbidden("A worker may not use the user's session or these tools.")),
     }
 }
 

@@ -34,9 +34,14 @@ pub fn command(
     bwrap: &Path,
     rules: &[Rule],
     network: bool,
+    nests: bool,
     environment: Vec<EnvVar>,
 ) -> std::io::Result<Command> {
     let mut command = isolated(bwrap, environment);
+    // Without its capabilities, root cannot make a namespace. Under another id it can.
+    if nests && crate::is_root() {
+        command.args(["--unshare-user", "--uid", "1000"]);
+    }
     command.args(network.then_some("--share-net")).args(["--ro-bind", "/", "/"]);
     let (of_root, rules) = rules.split_at(rules.partition_point(|(path, _)| path == "/"));
     mount(&mut command, of_root);
@@ -98,6 +103,7 @@ fn mount(command: &mut Command, rules: &[Rule]) {
         match access {
             Access::Read => command.arg("--ro-bind").arg(path),
             Access::Write => command.arg("--bind").arg(path),
+            Access::Replace => command.arg("--tmpfs"),
             Access::Deny if path.is_dir() => command.args(["--perms", "0111", "--tmpfs"]),
             Access::Deny => command.args(["--ro-bind", "/dev/null"]),
         }

@@ -36,6 +36,7 @@ impl Rules {
         }
         let read_only = policy.read_only.iter().map(|path| (path, Access::Read));
         let denied = policy.deny.iter().map(|path| (path, Access::Deny));
+        let denied = denied.chain(policy.replace.iter().map(|path| (path, Access::Replace)));
         let mut missing = Vec::new();
         for (path, access) in read_only.chain(denied) {
             match path.canonicalize() {
@@ -79,7 +80,7 @@ impl Rules {
                 _ => {
                     return Err(Error::failed(format!(
                         "{} has a sandbox rule, and was removed or replaced by a link. Put it \
-                         back, or ask the user to start the workbench again.",
+                         back, or ask the user to start this again.",
                         path.display()
                     )));
                 }

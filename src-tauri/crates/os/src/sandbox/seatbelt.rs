@@ -7,7 +7,7 @@ use std::process::Command;
 use super::seatbelt_profile::{OUTLET, closed_profile, parameter, profile};
 use super::{EnvVar, Outlet, Rule};
 
-pub const ADVICE: &str = "One sandbox cannot run inside another: start the workbench outside any.";
+pub const ADVICE: &str = "One sandbox cannot run inside another: start this outside any.";
 
 pub const SYSTEM_FOLDERS: &[&str] = &[
     "/usr",
@@ -34,6 +34,7 @@ pub fn command(
     sandbox_exec: &Path,
     rules: &[Rule],
     network: bool,
+    _nests: bool,
     environment: Vec<EnvVar>,
 ) -> std::io::Result<Command> {
     let profile = profile(rules.iter().map(|(_, access)| *access), network);

@@ -75,6 +75,10 @@ fn with_rules(mut profile: String, accesses: impl Iterator<Item = Access>) -> St
     for (index, access) in accesses.enumerate() {
         let path = format!("(param \"{}\")", parameter(index));
         let tree = format!("(subpath {path})");
+        if access < Access::Deny {
+            // It may lie in a denied folder, through which its path must still resolve.
+            profile += &format!("(allow file-read-metadata (path-ancestors {path}))\n");
+        }
         profile += &match access {
             Access::Read => format!("(allow file-read* {tree})\n(deny file-write* {tree})\n"),
             // The kernel listens on sockets in its folder. Nothing may connect to one.
@@ -83,7 +87,7 @@ fn with_rules(mut profile: String, accesses: impl Iterator<Item = Access>) -> St
                 "(allow file-read* file-write* network-bind network-inbound {tree})\n\
                  (deny file-write-unlink (literal {path}))\n"
             ),
-            Access::Deny => format!("(deny file-read* file-write* {tree})\n"),
+            Access::Deny | Access::Replace => format!("(deny file-read* file-write* {tree})\n"),
         };
     }
     profile

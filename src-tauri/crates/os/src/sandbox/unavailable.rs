@@ -5,17 +5,18 @@ use std::process::Command;
 
 use super::{EnvVar, Outlet, Rule};
 
-pub const ADVICE: &str = "On Windows, run the workbench in WSL.";
+pub const ADVICE: &str = "On Windows, run this in WSL.";
 pub const SYSTEM_FOLDERS: &[&str] = &[];
 
 pub fn locate() -> Result<PathBuf, &'static str> {
-    Err("the workbench has one only on Linux and macOS")
+    Err("there is one only on Linux and macOS")
 }
 
 pub fn command(
     _program: &Path,
     _rules: &[Rule],
     _network: bool,
+    _nests: bool,
     _environment: Vec<EnvVar>,
 ) -> std::io::Result<Command> {
     Err(std::io::ErrorKind::Unsupported.into())

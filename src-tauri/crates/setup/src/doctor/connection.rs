@@ -9,7 +9,7 @@ use tokio::time::timeout;
 
 use super::agent::Codex;
 use super::{Check, PROGRAM_LIMIT};
-use crate::app_server::AppServer;
+use crate::app_server::{AppServer, Variables, decline};
 
 const NAME: &str = "connection";
 /// A little more than Codex gives a server to start.
@@ -26,7 +26,8 @@ pub async fn check(home: &Home, app: Option<&Snapshot>, sound: Option<&Codex>) -
         return Check::skipped(NAME, "Needs the `codex` command on PATH.");
     };
     let (name, parent) = (&app.settings.client_entry, home.host_folder());
-    let started = AppServer::start(&program, &parent, json!({name: entry.connection()}));
+    let started =
+        AppServer::start(&program, &parent, json!({name: entry.connection()}), Variables::TheUsers);
     let Ok(Ok(mut codex)) = timeout(PROGRAM_LIMIT, started).await else {
         let fix = "Update Codex. `codex app-server` shows the cause.";
         return Check::warning(
@@ -35,7 +36,13 @@ pub async fn check(home: &Home, app: Option<&Snapshot>, sound: Option<&Codex>) -
             fix,
         );
     };
-    let call = codex.call_tool(name, "positron_session", json!({}), json!({DOCTOR_META_KEY: true}));
+    let call = codex.call_tool(
+        name,
+        "positron_session",
+        json!({}),
+        json!({DOCTOR_META_KEY: true}),
+        decline,
+    );
     let result = timeout(CALL_LIMIT, call).await;
     codex.close().await;
 

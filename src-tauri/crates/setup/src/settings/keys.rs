@@ -3,13 +3,14 @@
 use std::ops::RangeInclusive;
 
 use session::{
-    Access, Error, OUTPUT_RANGE, OnTimeout, Result, Returns, Settings, TIMEOUT_RANGE_MS,
-    did_you_mean, near_names,
+    Access, ComputerUse, Error, OUTPUT_RANGE, OnTimeout, Result, Returns, Settings,
+    TIMEOUT_RANGE_MS, did_you_mean, near_names,
 };
 
 const CHECKPOINT_RANGE_MB: RangeInclusive<u64> = 0..=1_000_000;
 const SNAPSHOT_RANGE_MB: RangeInclusive<u64> = 0..=10_000_000;
 const MIN_GROUP_RANGE: RangeInclusive<u64> = 2..=1_000_000;
+const WORKER_RANGE_MS: RangeInclusive<u64> = 1_000..=86_400_000;
 const LONGEST_ENTRY: usize = 40;
 
 pub struct Key {
@@ -105,6 +106,41 @@ pub static KEYS: &[Key] = &[
         get: |settings| Value::Word(settings.client_entry.clone()),
         set: |settings, text| entry_name(text).map(|name| settings.client_entry = name),
     },
+    Key {
+        name: "worker_agent",
+        get: |settings| Value::Word(settings.worker_agent.clone()),
+        set: |settings, text| worker_agent(text).map(|agent| settings.worker_agent = agent),
+    },
+    Key {
+        name: "worker_timeout_ms",
+        get: |settings| Value::Number(settings.worker_timeout_ms),
+        set: |settings, text| {
+            number(text, WORKER_RANGE_MS).map(|ms| settings.worker_timeout_ms = ms)
+        },
+    },
+    Key {
+        name: "computer_use",
+        get: |settings| word_for(settings.computer_use, &COMPUTER_USE),
+        set: |settings, text| choice(text, &COMPUTER_USE).map(|how| settings.computer_use = how),
+    },
+    Key {
+        name: "computer_use_apps",
+        get: |settings| Value::Word(settings.computer_use_apps.clone()),
+        set: |settings, text| {
+            text.clone_into(&mut settings.computer_use_apps);
+            Ok(())
+        },
+    },
+    Key {
+        name: "computer_use_codex_path",
+        get: |settings| Value::Word(settings.computer_use_codex_path.clone()),
+        set: |settings, text| full_path(text).map(|path| settings.computer_use_codex_path = path),
+    },
+    Key {
+        name: "computer_use_app_path",
+        get: |settings| Value::Word(settings.computer_use_app_path.clone()),
+        set: |settings, text| full_path(text).map(|path| settings.computer_use_app_path = path),
+    },
 ];
 
 const ON_TIMEOUT: [(&str, OnTimeout); 2] =
@@ -113,6 +149,8 @@ const RETURNS: [(&str, Returns); 3] =
     [("both", Returns::Both), ("text", Returns::Text), ("json", Returns::Json)];
 const ACCESS: [(&str, Access); 3] =
     [("full", Access::Full), ("ask", Access::Ask), ("read-only", Access::ReadOnly)];
+const COMPUTER_USE: [(&str, ComputerUse); 3] =
+    [("off", ComputerUse::Off), ("look", ComputerUse::Look), ("act", ComputerUse::Act)];
 
 impl Key {
     pub fn named(name: &str) -> Result<&'static Self> {
@@ -214,6 +252,21 @@ fn entry_name(text: &str) -> Result<String, String> {
         && text.len() <= LONGEST_ENTRY;
     is_valid.then(|| text.to_owned()).ok_or_else(|| {
         format!("up to {LONGEST_ENTRY} letters, digits, `-` and `_`, starting with a letter")
+    })
+}
+
+/// The app's own folder is nothing that the user chose, so no path may depend on it.
+fn full_path(text: &str) -> Result<String, String> {
+    let is_valid = text.is_empty() || os::expand_tilde(text.as_ref()).is_absolute();
+    is_valid.then(|| text.to_owned()).ok_or_else(|| "a full path, or empty".to_owned())
+}
+
+fn worker_agent(text: &str) -> Result<String, String> {
+    let names = worker::PROFILES.iter().map(|profile| (profile.name, profile.name));
+    let names = Vec::from_iter(names.chain([("off", "")]));
+    let named = choice(text, &names).map(str::to_owned);
+    named.or_else(|names| {
+        full_path(text).map_err(|_| format!("{names}, or the full path of an ACP program"))
     })
 }
 

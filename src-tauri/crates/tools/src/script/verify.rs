@@ -51,10 +51,8 @@ struct Trial {
 /// The workbench's default: all can be read, nothing written, and there is no network.
 pub async fn find_sandbox() -> Result<Sandbox> {
     os::unblock(|| Sandbox::find(&Policy::default())).await.map_err(|error| {
-        // Its last advice is for the workbench.
-        let cause = error.message.split(" To run code").next().unwrap_or_default();
         Error::unsupported(format!(
-            "A script is replayed only in a sandbox, so nothing ran. {cause} Without `verify` you \
+            "A script is replayed only in a sandbox, so nothing ran. {error} Without `verify` you \
              still get the script."
         ))
     })

@@ -1,0 +1,50 @@
+//! The three tools, and the status that each answers with.
+
+mod control;
+mod delegate;
+mod inspect;
+
+use serde_json::{Value, json};
+use session::TaskState;
+
+pub use self::control::Control;
+pub use self::delegate::Delegate;
+pub use self::inspect::Inspect;
+use crate::record::Record;
+
+/// In every result. `next` spares the model a guess.
+fn status(record: &Record) -> Value {
+    let mut status =
+        json!({"task_id": record.task_id, "state": record.state, "branch": record.branch()});
+    let tree = record.review.as_ref().map(|review| review.tree.clone());
+    let commit = record.commit.clone().filter(|_| record.state.has_ended());
+    let optional = [
+        ("tree", tree),
+        ("commit", commit),
+        ("reason", record.reason.clone()),
+        ("next", next(record)),
+    ];
+    for (name, text) in optional {
+        if let Some(text) = text {
+            status[name] = text.into();
+        }
+    }
+    status
+}
+
+fn next(record: &Record) -> Option<String> {
+    let left = record.repairs_left();
+    Some(match (record.state, &record.review) {
+        (TaskState::Completed, _) => "Tell the user that it is theirs to merge the branch.".into(),
+        (state, _) if state.has_ended() => return None,
+        (state, _) if state.is_working() => "Wait with worker_inspect and wait_ms.".into(),
+        (TaskState::WaitingPermission, _) => "Respond, or leave that to the user.".into(),
+        (_, None) => "Steer it to go on, or close it.".into(),
+        (_, Some(review)) if review.risks.is_empty() => {
+            format!("Read the diff. Then finalize, or steer for a repair ({left} left).")
+        }
+        (_, Some(_)) => {
+            format!("Its risks bar a commit. Steer for a repair ({left} left), or close it.")
+        }
+    })
+}
