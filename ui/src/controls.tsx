@@ -25,6 +25,7 @@ const ICONS = {
   activity: "M1.5 8h3l2-5 3 10 2-5h3",
   settings: "M2 4h12M2 8h12M2 12h12M5 2.5v3M11 6.5v3M7 10.5v3",
   diagnostics: "M7 2a5 5 0 100 10A5 5 0 007 2zM10.8 10.8L14 14",
+  tasks: "M4.5 2v12M11.5 2v3c0 3-7 2-7 6",
   tick: "M4 8.5l2.7 2.7L12 5.5",
   cross: "M4.5 4.5l7 7M11.5 4.5l-7 7",
   alert: "M8 4v5M8 12v.01",

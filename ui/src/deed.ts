@@ -24,6 +24,10 @@ const WORDS: Record<string, [alone: string, leading?: string] | undefined> = {
   script: ["Made a script", "Made a script for"],
   notebook: ["Read the notebook", "Read"],
   notebook_edit: ["Edited the notebook", "Edited"],
+  worker_delegate: ["Delegated a task", "Delegated"],
+  worker_inspect: ["Looked at a task", "Looked at the task"],
+  worker_control: ["Directed a task", "Directed the task"],
+  get_app_state: ["Looked at an app", "Looked at"],
 };
 const SNAPSHOT_WORDS: typeof WORDS = {
   save: ["Saved a snapshot", "Saved a snapshot of"],
@@ -32,7 +36,18 @@ const SNAPSHOT_WORDS: typeof WORDS = {
   delete: ["Deleted a snapshot"],
 };
 /** The arguments that say what a call is about. */
-const TOPICS = ["name", "names", "path", "file", "pattern", "search", "topic", "id", "task_id"];
+const TOPICS = [
+  "name",
+  "names",
+  "path",
+  "file",
+  "pattern",
+  "search",
+  "topic",
+  "id",
+  "task_id",
+  "app",
+];
 const LONGEST_LINE = 200;
 
 export type Deed = { words?: string; topic?: string; code?: string };

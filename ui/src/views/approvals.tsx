@@ -1,29 +1,22 @@
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { Buttons, CodeBlock, Send, Text } from "../controls.tsx";
 import { sessionName } from "../format.ts";
 import type { Decision, PendingApproval, Snapshot } from "../protocol.ts";
+import { useIsSettled } from "../requests.ts";
 import { Release } from "./release.tsx";
-
-/** Allow rests this long after cards have moved, so a click cannot land on unread code. */
-const SETTLE_MS = 700;
 
 type Props = Pick<Snapshot, "pending" | "releases"> & { onFirst(): void };
 
 export function Approvals({ pending, releases, onFirst }: Props) {
   const ids = [...pending, ...releases].map(({ id }) => id).join();
-  const [settledIds, setSettledIds] = useState<string>();
-  useLayoutEffect(() => {
-    const timer = setTimeout(() => setSettledIds(ids), SETTLE_MS);
-    setSettledIds(undefined);
-    return () => clearTimeout(timer);
-  }, [ids]);
+  const unavailable = !useIsSettled(ids);
   useLayoutEffect(() => void (ids && onFirst()), [ids === ""]);
-  const cards = pending.map((approval) => card(approval, ids !== settledIds));
+  const cards = pending.map((approval) => card(approval, unavailable));
   return (
     <div class="approvals" role="log">
       {cards}
       {releases.map((request) => (
-        <Release key={request.id} request={request} unavailable={ids !== settledIds} />
+        <Release key={request.id} request={request} unavailable={unavailable} />
       ))}
     </div>
   );

@@ -1,13 +1,13 @@
 // An opened row of the Activity view.
 
 import type { ComponentChild } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import * as backend from "../backend.ts";
 import { Button, Buttons, CodeBlock, Send } from "../controls.tsx";
 import { codeOf } from "../deed.ts";
 import { duration, heldMemory, shapeChange } from "../format.ts";
 import type { ActivityRow, Image, Sent } from "../protocol.ts";
-import { useRequests } from "../requests.ts";
+import { useFetched } from "../requests.ts";
 
 const NOT_KEPT = "No longer kept. The app holds only the newest results, and only until it quits.";
 
@@ -76,15 +76,3 @@ function SentResult({ sent, isRunning }: { sent: Sent | null; isRunning: boolean
 const picture = ({ mime_type, data }: Image, alt: string) => (
   <img src={`data:${mime_type};base64,${data}`} alt={alt} />
 );
-
-/** Asks again when `version` changes. Undefined until the first answer. */
-function useFetched<T>(fetch: () => Promise<T>, version: unknown): T | undefined {
-  const [value, setValue] = useState<T>();
-  const { attempt } = useRequests();
-  useEffect(() => {
-    let isCurrent = true;
-    void attempt(fetch().then((answer) => isCurrent && setValue(answer)));
-    return () => void (isCurrent = false);
-  }, [version]);
-  return value;
-}

@@ -11,6 +11,7 @@ import { Diagnostics } from "./diagnostics.tsx";
 import { Sessions } from "./sessions.tsx";
 import { Settings } from "./settings.tsx";
 import { Setup } from "./setup.tsx";
+import { Tasks } from "./tasks.tsx";
 
 const TOAST_MS = 8000;
 
@@ -20,6 +21,7 @@ const VIEWS = [
   { id: "activity", name: "Activity", Page: Activity },
   { id: "settings", name: "Settings", Page: Settings },
   { id: "diagnostics", name: "Diagnostics", Page: Diagnostics },
+  { id: "tasks", name: "Tasks", Page: Tasks },
 ] as const;
 
 const STATUS_TONES: Record<Status, Tone> = {
@@ -43,13 +45,16 @@ export function Frame() {
 
   // The approval cards and the checklist say all that these notices do.
   const notices = snapshot.notices.filter(
-    ({ kind }) => !["approval_needed", "release_needed", "first_run"].includes(kind),
+    ({ kind }) =>
+      !["approval_needed", "release_needed", "first_run"].includes(kind) &&
+      !(kind === "task_waiting" && view === "tasks"),
   );
+  const hasTasks = snapshot.settings.worker_agent || snapshot.tasks.length || view === "tasks";
   return (
     <ShowToast.Provider value={setToast}>
       <aside>
         <nav aria-label="Views">
-          {VIEWS.map(({ id, name }) => (
+          {VIEWS.filter(({ id }) => id !== "tasks" || hasTasks).map(({ id, name }) => (
             <Button aria-current={id === view ? "page" : undefined} onClick={() => show(id)}>
               <Icon name={id} />
               {name}
@@ -95,7 +100,7 @@ function useView(snapshot?: Snapshot) {
   return { ...shown, show };
 }
 
-const Server = ({ status, summary, endpoint, version }: Snapshot) => (
+const Server = ({ status, summary, endpoint, listen_error, version }: Snapshot) => (
   <section class="server" aria-label="Server">
     <p class="summary" role="status">
       <span class={`dot ${STATUS_TONES[status]}`} />
@@ -104,6 +109,8 @@ const Server = ({ status, summary, endpoint, version }: Snapshot) => (
     {endpoint && <p class="endpoint muted">{endpoint}</p>}
     <Buttons>
       <Send command={{ command: endpoint ? "stop" : "start" }}>{endpoint ? "Stop" : "Start"}</Send>
+      {/* With the port taken, the tools still answer over stdio. */}
+      {listen_error && <Send command={{ command: "stop" }}>Stop</Send>}
       {endpoint && <Send command={{ command: "copy_endpoint" }}>Copy Endpoint</Send>}
     </Buttons>
     <p class="version muted">Version {version}</p>

@@ -9,6 +9,7 @@ type Field = { label: string; hint?: string; unit?: string; choices?: [string, s
 /** What the user has entered and the snapshot does not yet show. */
 type Draft = { value: string; problem?: string; saved?: boolean };
 
+const USUAL_PLACE = "Empty is the usual place.";
 const FIELDS: Record<Key, Field> = {
   access: {
     label: "Agent access",
@@ -53,6 +54,23 @@ const FIELDS: Record<Key, Field> = {
   max_output_characters: { label: "Longest result", unit: "characters" },
   checkpoint_memory_mb: { label: "Memory for undo", hint: "0 turns undo off.", unit: "MB" },
   snapshot_disk_mb: { label: "Disk for snapshots", hint: "For all of them together.", unit: "MB" },
+  worker_agent: {
+    label: "The worker's agent",
+    hint: "codex, reasonix, opencode or the path of an ACP program. Empty is off.",
+  },
+  worker_timeout_ms: { label: "Time limit for a round of its work", unit: "ms" },
+  computer_use: {
+    label: "Computer Use",
+    hint: "Experimental, and only on macOS.",
+    choices: [
+      ["off", "Off"],
+      ["look", "Look"],
+      ["act", "Look and Act"],
+    ],
+  },
+  computer_use_apps: { label: "Apps besides Positron", hint: "With commas between." },
+  computer_use_codex_path: { label: "Path of the ChatGPT app's codex", hint: USUAL_PLACE },
+  computer_use_app_path: { label: "Path of Codex Computer Use.app", hint: USUAL_PLACE },
 };
 
 export function Settings({ snapshot: { settings, settings_problems }, visit }: ViewProps) {
@@ -78,6 +96,13 @@ export function Settings({ snapshot: { settings, settings_problems }, visit }: V
       <Group title="Running code">
         {fields("execution_timeout_ms", "on_timeout", "evaluate_returns")}
         {fields("max_output_characters", "checkpoint_memory_mb", "snapshot_disk_mb")}
+      </Group>
+      <Group title="Further tools">
+        {fields("worker_agent")}
+        {settings.worker_agent && fields("worker_timeout_ms")}
+        {fields("computer_use")}
+        {settings.computer_use !== "off" &&
+          fields("computer_use_apps", "computer_use_codex_path", "computer_use_app_path")}
       </Group>
     </>
   );
