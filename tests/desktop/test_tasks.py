@@ -37,7 +37,7 @@ def test_a_task_is_answered_repaired_approved_and_removed_in_the_window(screen, 
             study.delegate("cancelled.wait()", task_id="unwanted")
             page.shows("Working")
             page.press("Tasks")
-            page.shows("[running]")
+            page.shows("No steps yet.")
             for label in ["Cancel…", "End the Task", "Remove…", "Delete Worktree and Evidence"]:
                 page.press(label)
             page.shows("Removed, with its worktree and branch.")

@@ -21,6 +21,8 @@ export function TaskDetails({ task_id, branch, revision }: TaskSummary) {
   if (!task) return null;
   const act: Act = (request) => send(command(request));
   const { reason, interactions, review, events, commit } = task;
+  // Those in brackets are changes of state, which the badge shows.
+  const steps = events.filter((event) => !event.startsWith("[")).slice(-EVENTS_SHOWN);
   return (
     <div class="details">
       {reason && <p class="problem">{prose(reason)}</p>}
@@ -49,7 +51,7 @@ export function TaskDetails({ task_id, branch, revision }: TaskSummary) {
       {review ? (
         <Review task={task} review={review} />
       ) : (
-        <CodeBlock label="Latest steps" code={events.slice(-EVENTS_SHOWN).join("\n")} />
+        <CodeBlock label="Latest steps" code={steps.join("\n") || "No steps yet."} />
       )}
       <Actions task={task} act={act} unavailable={unavailable} />
     </div>
@@ -104,6 +106,7 @@ function Actions({ task, act, unavailable }: { task: TaskDetail; act: Act; unava
   const [asking, setAsking] = useState<"changes" | "cancel" | "remove">();
   const [message, setMessage] = useState("");
   const { state, review, repairs_left } = task;
+  const hasRisks = Boolean(review?.risks.length);
   const isIdle = ["review_required", "paused", "failed", "commit_failed"].includes(state);
   const hasEnded = ["completed", "cancelled", "closed"].includes(state);
   const then = (request: TaskAction) => () => act(request).then(() => setAsking(undefined));
@@ -152,15 +155,19 @@ function Actions({ task, act, unavailable }: { task: TaskDetail; act: Act; unava
       )}
       {isIdle && review && (
         <>
-          <Button unavailable={repairs_left === 0} onClick={() => setAsking("changes")}>
+          <Button
+            class={hasRisks ? "primary" : undefined}
+            unavailable={repairs_left === 0}
+            onClick={() => setAsking("changes")}
+          >
             Ask for Changes…
           </Button>
           <Button
-            class="primary"
+            class={hasRisks ? undefined : "primary"}
             unavailable={unavailable}
             onClick={() => act({ action: "approve", tree: review.tree })}
           >
-            {review.risks.length > 0 ? "Check Again and Approve" : "Approve"}
+            {hasRisks ? "Check Again and Approve" : "Approve"}
           </Button>
         </>
       )}
