@@ -200,3 +200,10 @@ def test_live_runs_no_code_in_a_busy_session_or_without_full_access(live):
         assert "not idle" in live_checks(live)["tools"]["detail"]
     with live.setting("access", "ask"):
         assert "needs full access" in live_checks(live)["tools"]["detail"]
+
+
+def test_live_asks_for_nothing_while_data_is_private(tmp_path):
+    with App(tmp_path, private_data=True) as app:
+        app.start("--kernel", "python").call("positron_session")
+        checks = json.loads(app.cli("doctor", "--live", "--json").stdout)["checks"]
+        assert (checks[-1]["name"], checks[-1]["status"]) == ("live", "skipped")

@@ -256,3 +256,16 @@ def test_a_positron_without_the_notebook_api_says_so(app):
         for refused in [read, edit]:
             assert refused.code == "UNSUPPORTED" and "Update Positron" in refused.message
         assert app.call("positron_execute", code="1")["status"] == "success"
+
+
+@in_python
+def test_private_data_hides_neither_the_notebook_nor_the_commands_warnings(live):
+    def told():
+        session = live.call("positron_session")
+        commands = live.call("positron_context", include=["commands"])
+        return session["document"], commands["commands"], commands.body.get("next_offset")
+
+    with Document(live, "a.ipynb", cells=code_cells("1"), kernel="python"):
+        openly = told()
+        with live.setting("private_data", "true"):
+            assert told() == openly

@@ -54,6 +54,9 @@ const PYTHON: Code = Code {
 };
 
 pub async fn check(connected: Option<&(Client, Snapshot)>) -> Vec<Check> {
+    if connected.is_some_and(|(_, snapshot)| snapshot.settings.private_data) {
+        return vec![Check::skipped("live", "Data is private, so the tools cannot be tried.")];
+    }
     let mut checks = Vec::new();
     for (language, code) in [(Language::R, &R), (Language::Python, &PYTHON)] {
         let Some((client, snapshot)) = connected else { break };

@@ -58,7 +58,8 @@ impl Reads<SessionCall> for IdeContext {
         "packages: attached",
         "packages.loaded: *",
         "packages.installed: *",
-        "commands: id description args readOnly",
+        "commands: id description args readOnly warning",
+        "total_commands next_offset",
         "commands.args: name description required",
         "*.error: code",
     ];

@@ -62,7 +62,9 @@ impl Reads<SessionCall> for DescribeSession {
         "session_id language language_name language_version session_name session_mode state",
         "runtime runtime_version runtime_source runtime_id source generation",
         "working_directory workspace at_debugger_prompt private_data private_min_group note",
+        "document runs_in_cells",
         "other_sessions: session_id language session_name session_mode state source workspace",
+        "other_sessions: document",
     ];
     type Output = Description;
 
