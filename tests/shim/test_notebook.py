@@ -35,6 +35,17 @@ def test_sixty_cells_are_read_whole_page_by_page(live):
 
 
 @in_python
+def test_a_cells_rich_output_is_read_as_text(live):
+    outputs = [("text/plain", "42"), ("text/html", "<style>p{}</style><p>R&amp;D</p>")]
+    cells = [{"content": "x", "outputs": [{"mimeType": kind, "data": it}]} for kind, it in outputs]
+    with Document(live, "a.ipynb", cells=cells) as notebook:
+        assert [cell["outputs"] for cell in notebook.read()["cells"]] == [
+            [{"type": "text", "text": "42"}],
+            [{"type": "html", "text": "R&D"}],
+        ]
+
+
+@in_python
 def test_a_cell_too_long_to_read_is_not_written_back_cut(live):
     with Document(live, "a.ipynb", cells=code_cells("x = 1\n" * 9000, "y")) as notebook:
         page = notebook.read()

@@ -5,8 +5,9 @@ use base64::prelude::BASE64_STANDARD;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use session::{Cell, CellOutput, CellRange, Error, Image, Result, Stream};
+use session::{Cell, CellOutput, CellRange, Display, Error, Image, Result, Stream};
 use toolkit::budget::{fit, size};
+use toolkit::displays::DisplayText;
 use toolkit::text::{cut_middle, has_cut, strip_ansi};
 use toolkit::{Answer, Note, Reads, images, screen, traceback};
 
@@ -179,8 +180,16 @@ fn picture_in(data: &BTreeMap<String, String>) -> Option<Image> {
 }
 
 fn text_in(data: &BTreeMap<String, String>) -> Option<(String, String)> {
-    let (mime_type, text) = data.get_key_value("text/plain").or(data.first_key_value())?;
-    Some((mime_type.clone(), strip_ansi(text)))
+    let format = |(mime_type, text): (&String, &String)| {
+        let parsed = mime_type.ends_with("json").then(|| serde_json::from_str(text).ok());
+        (mime_type.clone(), parsed.flatten().unwrap_or_else(|| text.as_str().into()))
+    };
+    let display = Display { data: data.iter().map(format).collect(), ..Display::default() };
+    if Display::is_rich(&display.data) {
+        return DisplayText::of(&display).map(|shown| (shown.kind.to_string(), shown.text));
+    }
+    let plain = data.get("text/plain").or(data.values().next())?;
+    Some(("text".to_owned(), strip_ansi(plain)))
 }
 
 async fn attach_images(cells: &mut [ShownCell], note: &mut Option<Note>) -> Vec<Image> {
