@@ -1,4 +1,4 @@
-import type { ActivityDetail, ActivityEntry, SessionInfo, Shapes } from "./protocol.ts";
+import type { ActivityDetail, ActivityEntry, SessionInfo, Shapes, Snapshot } from "./protocol.ts";
 
 export function duration(ms: number): string {
   if (ms < 1000) return `${ms} ms`;
@@ -31,6 +31,11 @@ export function sentenceCase(code: string): string {
   const words = code.toLowerCase().replaceAll("_", " ");
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
+
+export const sessionsIn = ({ windows, kernels }: Pick<Snapshot, "windows" | "kernels">) => [
+  ...windows.flatMap((it) => it.sessions),
+  ...kernels.map((it) => it.session),
+];
 
 export function sessionName(session: SessionInfo): string {
   return session.session_name || `${session.language_name} ${session.language_version}`;

@@ -3,7 +3,7 @@ import * as backend from "../backend.ts";
 import { Badge, Button, Empty, Heading, highlighted, Icon } from "../controls.tsx";
 import type { Tone, ViewProps } from "../controls.tsx";
 import { deed } from "../deed.ts";
-import { heldMemory, matches, moment, sentenceCase, sessionName } from "../format.ts";
+import { heldMemory, matches, moment, sentenceCase, sessionName, sessionsIn } from "../format.ts";
 import type { ActivityEntry, ActivityPage, ActivityRow, Snapshot } from "../protocol.ts";
 import { useRequests } from "../requests.ts";
 import { CallDetails } from "./call.tsx";
@@ -90,7 +90,7 @@ function useRows(shown: boolean, version: number): ActivityRow[] | undefined {
 
 /** As the Sessions view names it. One that has ended keeps the name that it had. */
 function sessionNamer({ windows, kernels }: Snapshot): Namer {
-  const open = [...windows.flatMap((it) => it.sessions), ...kernels.map((it) => it.session)];
+  const open = sessionsIn({ windows, kernels });
   const names = new Map(open.map((session) => [session.session_id, sessionName(session)]));
   return ({ session_id, language, detail }) =>
     names.get(session_id ?? "") ?? (detail.session_name || sentenceCase(language ?? ""));

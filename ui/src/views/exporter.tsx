@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import * as backend from "../backend.ts";
 import { Button, Select } from "../controls.tsx";
-import { sessionName } from "../format.ts";
+import { sessionName, sessionsIn } from "../format.ts";
 import type { ScriptFormat, Snapshot } from "../protocol.ts";
 import { useRequests } from "../requests.ts";
 
@@ -17,7 +17,7 @@ export function Exporter({ snapshot: { windows, kernels } }: { snapshot: Snapsho
   const [wanted, choose] = useState("");
   const [format, setFormat] = useState<ScriptFormat>("script");
   const { attempt, waiting } = useRequests();
-  const sessions = [...windows.flatMap((it) => it.sessions), ...kernels.map((it) => it.session)];
+  const sessions = sessionsIn({ windows, kernels });
   const ids = sessions.map((it) => it.session_id);
   const value = ids.includes(wanted) ? wanted : (ids[0] ?? "");
   const areDistinct = new Set(sessions.map(sessionName)).size === sessions.length;

@@ -2,7 +2,7 @@ import type { ComponentChild } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Badge, Button, Buttons, Empty, Group, Heading, Send, Text } from "../controls.tsx";
 import type { Tone, ViewProps } from "../controls.tsx";
-import { sentenceCase, sessionName } from "../format.ts";
+import { sentenceCase, sessionName, sessionsIn } from "../format.ts";
 import type {
   JupyterKernel,
   KernelSummary,
@@ -35,7 +35,7 @@ export function Sessions({ snapshot, visit }: ViewProps) {
   const isFree = ({ connection_file }: JupyterKernel) =>
     !kernels.some((it) => it.connection_file === connection_file);
   const own = kernels.map((kernel) => <Kernel key={kernel.session.session_id} {...kernel} />);
-  const live = [...windows.flatMap((it) => it.sessions), ...kernels.map((it) => it.session)];
+  const live = sessionsIn({ windows, kernels });
   return (
     <>
       <Heading title="Sessions">{startButtons}</Heading>

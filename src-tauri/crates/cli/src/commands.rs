@@ -16,9 +16,16 @@ pub mod task;
 
 use link::Client;
 use os::Home;
-use session::{Command, Snapshot};
+use serde_json::{Map, Value};
+use session::{Command, Snapshot, ToolCall};
 
 use crate::output;
+
+/// As an agent that works in this folder would make it.
+fn tool_call(name: String, arguments: Map<String, Value>) -> ToolCall {
+    let agent_folders = std::env::current_dir().into_iter().collect();
+    ToolCall { name, arguments, client: hub::COMMAND_LINE_CLIENT.to_owned(), agent_folders }
+}
 
 async fn send(client: &Client, command: Command) -> anyhow::Result<()> {
     output::tell(client.command(command).await?.message);

@@ -23,3 +23,8 @@ pub fn tell(message: impl AsRef<str>) {
 pub fn warn(warnings: impl IntoIterator<Item = impl Display>) {
     warnings.into_iter().for_each(|warning| tell(format!("warning: {warning}")));
 }
+
+/// Names come from folders and from other programs, and must not steer the terminal.
+pub fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use session::{Access, LinkHealth, Notice, NoticeKind, SessionState, Snapshot, Status};
+use session::{Access, LinkHealth, Notice, NoticeKind, SessionState, Snapshot, Status, count};
 use tokio::sync::watch;
 
 #[derive(Clone)]
@@ -107,10 +107,6 @@ fn serving(snapshot: &Snapshot) -> (Status, String) {
     } else {
         (Status::WaitingForPositron, "Waiting for Positron".to_owned())
     }
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

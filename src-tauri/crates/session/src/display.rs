@@ -35,7 +35,7 @@ impl Display {
     pub const WIDGET: &str = "application/vnd.jupyter.widget-view";
 
     /// Whether the plain text of these formats falls short of what a person is shown. A data
-    /// frame's does not: its HTML only says the same at length. The shim's `rich.ts` agrees.
+    /// frame's does not: its HTML only says the same at length. The shim's `formats.ts` agrees.
     pub fn is_rich(data: &Map<String, Value>) -> bool {
         let has = |starts: &[&str]| {
             data.keys().any(|mime_type| starts.iter().any(|start| mime_type.starts_with(start)))

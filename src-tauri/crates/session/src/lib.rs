@@ -44,3 +44,8 @@ pub use tool::*;
 
 /// The version of every program in the workspace.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Such as `1 session` and `2 sessions`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

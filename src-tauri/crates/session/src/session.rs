@@ -111,11 +111,6 @@ pub trait Session: Send + Sync {
     async fn ide_context(&self, _part: IdePart) -> Result<Value> {
         Err(only_in_positron())
     }
-
-    /// Runs a command that Positron lists as allowed for agents, and no other.
-    async fn ide_command(&self, _id: &str, _args: &[Value]) -> Result<Value> {
-        Err(only_in_positron())
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

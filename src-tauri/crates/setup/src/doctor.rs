@@ -18,7 +18,7 @@ use link::Client;
 use os::Home;
 use serde::Serialize;
 use serde_json::Value;
-use session::{DOCTOR_CLIENT, ErrorCode, ToolCall, ToolService};
+use session::{DOCTOR_CLIENT, ErrorCode, ToolCall, ToolService, count};
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
@@ -141,8 +141,4 @@ impl Answer {
     fn error(&self) -> Option<ErrorCode> {
         serde_json::from_value(self.body["error"].get("code")?.clone()).ok()
     }
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

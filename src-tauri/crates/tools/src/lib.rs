@@ -1,6 +1,7 @@
 //! The live session's toolset.
 
 mod aggregates;
+mod announce;
 mod busy;
 mod call;
 mod cells;

@@ -10,7 +10,7 @@ use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use link::Client;
 use os::Home;
 use serde_json::{Map, Value};
-use session::{Image, ToolCall, ToolResult, ToolService};
+use session::{Image, ToolResult, ToolService};
 use tokio_util::sync::CancellationToken;
 
 use crate::arguments::CallArguments;
@@ -20,12 +20,8 @@ pub async fn run(
     home: &Home,
     CallArguments { tool, json, images }: CallArguments,
 ) -> anyhow::Result<ExitCode> {
-    let call = ToolCall {
-        name: tool,
-        arguments: json.map(|json| parse(&read(json)?)).transpose()?.unwrap_or_default(),
-        client: hub::COMMAND_LINE_CLIENT.to_owned(),
-        agent_folders: std::env::current_dir().into_iter().collect(),
-    };
+    let arguments = json.map(|json| parse(&read(json)?)).transpose()?;
+    let call = super::tool_call(tool, arguments.unwrap_or_default());
     // Before the call, so that code does not run for a plot that has nowhere to go.
     if let Some(folder) = &images {
         std::fs::create_dir_all(folder)

@@ -97,9 +97,7 @@ fn to_text(snapshot: &Snapshot) -> String {
     let remarks = remarks.chain(snapshot.settings_problems.iter().cloned());
     lines.extend(remarks.flat_map(|remark| [String::new(), remark]));
 
-    // Names come from folders and from other programs, and must not steer the terminal.
-    let lines: Vec<_> = lines.iter().map(|line| line.replace(char::is_control, " ")).collect();
-    lines.join("\n")
+    Vec::from_iter(lines.iter().map(|line| output::one_line(line))).join("\n")
 }
 
 fn window_lines(window: &WindowSummary) -> Vec<String> {

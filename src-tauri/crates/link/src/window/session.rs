@@ -163,13 +163,6 @@ impl Session for WindowSession {
     async fn ide_context(&self, part: IdePart) -> Result<Value> {
         self.read(ToWindow::Context { part }).await
     }
-
-    async fn ide_command(&self, id: &str, args: &[Value]) -> Result<Value> {
-        let ide = self.window.ide();
-        timeout(ANSWER_LIMIT, ide.command(id, args, None)).await.map_err(|_| {
-            unanswered("The command may still take effect, or may be waiting for the user.")
-        })?
-    }
 }
 
 impl WindowSession {

@@ -12,7 +12,7 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 use toolkit::{Answer, Changes, Leave, Note, Proposal, SafeFields};
 
-use super::undo::{announce, list};
+use crate::announce::{announce, escaped_list};
 use crate::call::{Permit, SessionCall};
 use crate::checkpoint::Checkpoint;
 use crate::run::{Limit, Mode, Run};
@@ -200,7 +200,7 @@ async fn save(call: &SessionCall, permit: Permit, names: Option<&[String]>) -> R
     let mut note = None;
     if !partial.is_empty() {
         let outside = "These point outside R's memory, and may not work once restored";
-        Note::add(&mut note, format!("{outside}: {}.", list(&partial)));
+        Note::add(&mut note, format!("{outside}: {}.", escaped_list(&partial)));
     }
     let mut saved = Vec::from_iter(shown().map(|it| it.name.clone()));
     saved.sort();
@@ -229,7 +229,7 @@ async fn restore(
         let done = done.await;
         let outcome = match &done {
             Ok(Restored { restored, .. }) => {
-                let comment = format!("{ANNOUNCEMENT} {}.", list(restored));
+                let comment = format!("{ANNOUNCEMENT} {}.", escaped_list(restored));
                 announce(session, format!("{}-restore", run.id), comment, &by).await;
                 RunOutcome::Success
             }

@@ -1,13 +1,12 @@
 use std::sync::Arc;
-use std::time::Duration;
 
 use probes::checkpoint::Undone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use session::{Error, ErrorCode, Result, Route, RunRequest, Session};
-use tokio_util::sync::CancellationToken;
+use session::{Error, ErrorCode, Result, Route, Session};
 use toolkit::{Answer, Changes, Leave, Proposal, SafeFields};
 
+use crate::announce::{announce, escaped_list};
 use crate::call::{LiveSessions, Permit, SessionCall};
 use crate::cells::Edit;
 use crate::checkpoint::{self, bounded, has_ended};
@@ -16,8 +15,6 @@ use crate::turn::Turn;
 
 pub const ANNOUNCEMENT: &str = "# Undo of an agent's change.";
 const NEVER_UNDONE: &str = "Files and databases are never undone.";
-const MOST_NAMES_SHOWN: usize = 12;
-const LONGEST_ANNOUNCEMENT: Duration = Duration::from_secs(5);
 
 /// Takes back what one positron_execute changed, in place too, except what has changed again
 /// since. Pass `state: true`. Files and databases are never undone.
@@ -63,7 +60,8 @@ impl Changes<SessionCall, Target> for Undo {
         let ending = run.ending().unwrap_or_default();
         let changes = ending.changes.unwrap_or_default();
         let state = if self.state == Some(true) { ending.state_changes } else { Vec::new() };
-        let touched = list(&[changes.added, changes.changed, changes.removed, state].concat());
+        let touched =
+            escaped_list(&[changes.added, changes.changed, changes.removed, state].concat());
         let shown = format!("# {verb} run {}, which touched: {touched}", run.id);
         Ok(call.propose_turn(session_of(&call.live, &run).await?, shown).await?.map(Target::Run))
     }
@@ -184,44 +182,21 @@ async fn forget(session: &dyn Session, run: &Run, turn: &Turn) -> Result<String>
 fn how_to_put_back(names: &[String]) -> String {
     format!(
         "Still as the run left them: {}. Call again with state: true to put them back.",
-        list(names)
+        escaped_list(names)
     )
-}
-
-/// A comment in the console tells the user, and makes R refresh its Variables pane.
-pub async fn announce(session: &dyn Session, run_id: String, comment: String, by: &str) {
-    let request = RunRequest { run_id, code: comment, agent_name: by.to_owned() };
-    let shown = async {
-        if let Ok(mut events) = session.execute(request, CancellationToken::new()).await {
-            while events.recv().await.is_some() {}
-        }
-    };
-    let _ = tokio::time::timeout(LONGEST_ANNOUNCEMENT, shown).await;
 }
 
 fn describe(undone: &Undone) -> String {
     let left: Vec<_> = undone.not_restored.iter().map(|variable| variable.name.clone()).collect();
     let reached: Vec<_> = undone.unchecked.iter().take(undone.reached).cloned().collect();
     let restored = [undone.restored.as_slice(), &undone.state_restored].concat();
-    let mut sentences = vec![format!("Restored: {}.", list(&restored))];
+    let mut sentences = vec![format!("Restored: {}.", escaped_list(&restored))];
     let others =
         [("Not restored", &left), ("Not checked", &reached), ("Still changed", &undone.state_left)];
     for (label, names) in others {
         if !names.is_empty() {
-            sentences.push(format!("{label}: {}.", list(names)));
+            sentences.push(format!("{label}: {}.", escaped_list(names)));
         }
     }
     sentences.join(" ")
-}
-
-/// Escaped, because a line break in a name would end the comment and run the rest as code.
-pub fn list(names: &[String]) -> String {
-    let shown = names.iter().take(MOST_NAMES_SHOWN);
-    let shown: Vec<_> =
-        shown.map(|name| name.escape_debug().take(100).collect::<String>()).collect();
-    match names.len() - shown.len() {
-        _ if names.is_empty() => "nothing".to_owned(),
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
 }

@@ -13,12 +13,13 @@ use base64::engine::general_purpose::STANDARD;
 use os::sandbox::EnvVar;
 use os::socket::{Accepted, Listener};
 use parking_lot::Mutex;
+use percent_encoding::percent_decode_str;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpStream, lookup_host};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use super::request_head::{RequestHead, Url, percent_decoded};
+use super::request_head::{RequestHead, Url};
 
 const MAX_HEAD_BYTES: u64 = 32 << 10;
 const MAX_CONNECTIONS: usize = 64;
@@ -105,7 +106,9 @@ impl Routes {
         }
         let (mut server, request) = match self.users_proxy(head) {
             Some(proxy) => {
-                let login = proxy.login.map(|login| STANDARD.encode(percent_decoded(login)));
+                let login = proxy
+                    .login
+                    .map(|login| STANDARD.encode(Vec::from_iter(percent_decode_str(login))));
                 let header = login.map(|it| format!("Proxy-Authorization: Basic {it}\r\n"));
                 let server = TcpStream::connect((proxy.host, proxy.port)).await?;
                 (server, head.rewritten(head.target, &header.unwrap_or_default()))

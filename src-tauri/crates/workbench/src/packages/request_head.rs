@@ -66,18 +66,6 @@ impl<'a> RequestHead<'a> {
     }
 }
 
-pub fn percent_decoded(text: &str) -> Vec<u8> {
-    let mut parts = text.split('%');
-    let mut bytes = Vec::from(parts.next().unwrap_or_default());
-    for part in parts {
-        match part.split_at_checked(2).map(|(hex, rest)| (u8::from_str_radix(hex, 16), rest)) {
-            Some((Ok(byte), rest)) => bytes.extend([byte].into_iter().chain(rest.bytes())),
-            _ => bytes.extend([b'%'].into_iter().chain(part.bytes())),
-        }
-    }
-    bytes
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
