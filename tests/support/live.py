@@ -191,6 +191,7 @@ def _connection_file(app):
 
 
 def _oldest_first(folder, language):
+    assert os.path.exists(OLDEST[language]), "scripts/test installs the oldest interpreters"
     if language == "python":
         return {"PATH": os.pathsep.join([str(OLDEST["python"].parent), os.environ["PATH"]])}
     programs = folder / "oldest"

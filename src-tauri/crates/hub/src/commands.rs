@@ -165,9 +165,8 @@ impl Core {
                  `config` and `doctor`.",
             ));
         }
-        Ok("In a terminal, run the command that `positron-codex setup` prints, then \
-            `positron-codex skill install`. Reload Codex and try `$positron`. If that fails, \
-            `positron-codex doctor` says why."
+        Ok("In a terminal, run `positron-codex setup --apply`. Reload Codex and try `$positron`. \
+            If that fails, `positron-codex doctor` says why."
             .to_owned())
     }
 

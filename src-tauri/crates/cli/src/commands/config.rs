@@ -8,7 +8,7 @@ use super::refreshed_snapshot;
 use crate::arguments::{Config, Token};
 use crate::{UsageError, output};
 
-const SET_UP_AGAIN: &str = "Each agent that uses HTTP needs `positron-codex setup` again.";
+const SET_UP_AGAIN: &str = "Each agent that uses HTTP needs `positron-codex setup --apply` again.";
 
 pub async fn run(home: &Home, action: Config) -> anyhow::Result<()> {
     match action {
