@@ -13,6 +13,7 @@ import pytest
 
 from support import ROOT
 from support.notebook import Document, code_cells
+from support.study import FIX, Study
 
 SNAPSHOT = Path(__file__).with_name("public_contract.txt")
 REFERENCE = (ROOT / "docs" / "tools.md").read_text()
@@ -20,6 +21,8 @@ REFERENCE = (ROOT / "docs" / "tools.md").read_text()
 
 def test_the_interface_has_only_grown(app):
     compare("tool", tool_lines(app))
+    for toolset in ["worker", "desktop"]:
+        compare(toolset, tool_lines(app.toolset(toolset)))
     compare("error", error_codes())
     compare("command", command_lines(app))
     compare("setting", setting_lines(app))
@@ -36,6 +39,22 @@ def test_results_have_only_grown(fresh_live):
     compare(f"type {place}", [f"{name} {json_type(value)}" for name, value in found])
     if place == "positron-r":
         compare("result", [name for name, _ in found if not name.endswith("[]")])
+
+
+def test_the_workers_results_have_only_grown_on_linux(app):
+    study = Study(app)
+    started = study.delegate(FIX + "say(ask('Go on?'))")
+    asking = study.settled()
+    (asked,) = asking["interactions"]
+    study.control("respond", interaction_id=asked["interaction_id"], decision="allow")
+    done = study.finalize(study.settled()["tree"])
+    listed = app.toolset("worker").request("tools/list")["result"]["tools"]
+    parts = listed[-1]["inputSchema"]["properties"]["include"]["items"]["enum"]
+
+    results = [started, asking, done, study.call("inspect", include=parts)]
+
+    found = [field for result in results for field in fields(result.body, "worker")]
+    compare("task", [f"{name} {json_type(value)}" for name, value in found])
 
 
 def each_kind_of_result(live):

@@ -140,6 +140,8 @@ impl Core {
             "it holds sessions"
         } else if !self.gate.is_idle() || self.supervision.activity.has_running_call() {
             "an agent's call is in progress"
+        } else if self.tasks.summaries().iter().any(|task| task.state.is_under_way()) {
+            "a worker's task is under way"
         } else {
             self.ending.cancel();
             return Ok(String::new());

@@ -21,24 +21,21 @@ impl Core {
     /// The notice is about the task that last came to need the user.
     pub async fn follow_tasks(&self) {
         let mut changes = self.tasks.changes();
-        let mut waiting = Vec::new();
+        let key = |task: &TaskSummary| (task.task_id.clone(), task.state);
+        let (mut known, mut announced) = (Vec::new(), None);
         loop {
-            let tasks = self.publish_tasks();
-            let key = |task: &TaskSummary| (task.task_id.clone(), task.state);
-            let now = Vec::from_iter(tasks.iter().filter(|task| needs_user(task.state)));
-            let newest = now.iter().find(|task| !waiting.contains(&key(task)));
-            let is_outdated =
-                waiting.first().is_some_and(|it| !now.iter().any(|task| key(task) == *it));
-            let announced = newest.or(now.first().filter(|_| is_outdated));
-            match announced {
-                Some(task) => self.state.post(notices::task_waiting(task, self.options.has_tray)),
-                None if is_outdated => self.state.withdraw(NoticeKind::TaskWaiting),
-                None => {}
+            let mut waiting = self.publish_tasks();
+            waiting.retain(|task| needs_user(task.state));
+            let keys = Vec::from_iter(waiting.iter().map(key));
+            let is_outdated = announced.take_if(|it| !keys.contains(it)).is_some();
+            let newest = waiting.iter().find(|task| !known.contains(&key(task)));
+            if let Some(task) = newest.or(waiting.first().filter(|_| is_outdated)) {
+                announced = Some(key(task));
+                self.state.post(notices::task_waiting(task, self.options.has_tray));
+            } else if is_outdated {
+                self.state.withdraw(NoticeKind::TaskWaiting);
             }
-            let first = announced
-                .map(|task| key(task))
-                .or(waiting.first().cloned().filter(|_| !is_outdated));
-            waiting = first.into_iter().chain(now.into_iter().map(key)).collect();
+            known = keys;
             if changes.changed().await.is_err() {
                 return;
             }

@@ -25,6 +25,11 @@ impl TaskState {
         matches!(self, Self::Provisioning | Self::Running | Self::Verifying)
     }
 
+    /// It has processes, which the app's end would cut short.
+    pub fn is_under_way(self) -> bool {
+        self.is_working() || self == Self::WaitingPermission
+    }
+
     pub fn has_ended(self) -> bool {
         matches!(self, Self::Completed | Self::Cancelled | Self::Closed)
     }

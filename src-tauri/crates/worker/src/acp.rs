@@ -35,7 +35,7 @@ pub enum News {
     Words(String),
     ToolCall(String),
     Usage(String),
-    Question(Question),
+    Question(Box<Question>),
 }
 
 pub struct Question {
@@ -133,8 +133,8 @@ pub async fn with_session<T: Send, F: Future<Output = Result<T>> + Send>(
         .on_receive_request(
             async move |request: RequestPermissionRequest, responder, _| {
                 let (title, detail) = describe(&json!(request.tool_call));
-                let _ =
-                    ask.send(News::Question(Question { title, detail, request, responder })).await;
+                let question = Question { title, detail, request, responder };
+                let _ = ask.send(News::Question(Box::new(question))).await;
                 Ok(())
             },
             on_receive_request!(),

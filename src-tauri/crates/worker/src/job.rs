@@ -104,7 +104,7 @@ async fn converse(
                         });
                     }
                     News::Usage(usage) => task.update(|it| it.usage.reported = Some(usage)),
-                    News::Question(question) if prompts.is_empty() => task.ask(question),
+                    News::Question(question) if prompts.is_empty() => task.ask(*question),
                     News::Question(question) => question.answer(None),
                 },
                 // Not every agent can be steered within a turn, but each can end one.

@@ -1,10 +1,12 @@
 //! One task in the running app: its record, its job, and what may be asked of it in each state.
 
+mod questions;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use session::{Error, ErrorCode, Interaction, Result, Settings, TaskDetail, TaskState};
+use session::{Error, ErrorCode, Result, Settings, TaskDetail, TaskState};
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
@@ -18,7 +20,6 @@ use crate::record::{Folder, MOST_REPAIRS, Record};
 use crate::tasks::Shared;
 
 const MOST_TURNS: u32 = 10;
-const MOST_QUESTIONS: usize = 16;
 
 pub struct Task {
     pub folder: Folder,
@@ -99,52 +100,6 @@ impl Task {
         Confinement::find(around, agent.is_some(), &self.running).await
     }
 
-    pub fn ask(&self, question: Question) {
-        if self.questions.lock().len() >= MOST_QUESTIONS {
-            return question.answer(Some(false));
-        }
-        let interaction_id = uuid::Uuid::new_v4().simple().to_string()[..8].to_owned();
-        let (title, detail) = (question.title.clone(), question.detail.clone());
-        self.questions.lock().push((interaction_id.clone(), question));
-        self.update(|record| {
-            record.enter(TaskState::WaitingPermission, None);
-            record.interactions.push(Interaction { interaction_id, title, detail });
-        });
-    }
-
-    pub fn interaction(&self, id: &str) -> Result<Interaction> {
-        let found = self.read().interactions.into_iter().find(|it| it.interaction_id == id);
-        found.ok_or_else(|| {
-            Error::invalid_argument(format!(
-                "No request `{id}` waits. It was answered, or the agent has moved on."
-            ))
-        })
-    }
-
-    pub fn respond(&self, id: &str, allow: bool) -> Result<()> {
-        let title = self.interaction(id)?.title;
-        let answered = Vec::from_iter(self.questions.lock().extract_if(.., |(it, _)| it == id));
-        answered.into_iter().for_each(|(_, question)| question.answer(Some(allow)));
-        self.update(|it| it.log(&format!("{}: {title}", if allow { "Allowed" } else { "Denied" })));
-        self.forget_interactions(|it| it.interaction_id == id);
-        Ok(())
-    }
-
-    pub fn drop_questions(&self) {
-        let questions = std::mem::take(&mut *self.questions.lock());
-        questions.into_iter().for_each(|(_, question)| question.answer(None));
-        self.forget_interactions(|_| true);
-    }
-
-    fn forget_interactions(&self, is_answered: impl Fn(&Interaction) -> bool) {
-        self.update(|record| {
-            record.interactions.retain(|it| !is_answered(it));
-            if record.interactions.is_empty() && record.state == TaskState::WaitingPermission {
-                record.enter(TaskState::Running, None);
-            }
-        });
-    }
-
     /// Ends every process of the task's.
     pub async fn fall_silent(&self) -> Result<()> {
         self.drop_questions();
@@ -164,7 +119,7 @@ impl Task {
             record.usage.turns += 1;
             message.iter().for_each(|message| record.log(&format!("Told: {message}")));
         };
-        if let (Some(message), Some(job), true) = (&message, &*job, self.is_with_agent()) {
+        if let (Some(message), Some(job), true) = (&message, &*job, self.state().is_under_way()) {
             let sent = job.steering.as_ref().and_then(|it| it.send(message.clone()).ok());
             return sent.map(|()| self.update(said)).ok_or_else(|| self.not_now());
         }
@@ -282,11 +237,6 @@ impl Task {
             }
         });
         Job { stop, steering, handle }
-    }
-
-    fn is_with_agent(&self) -> bool {
-        use TaskState::{Provisioning, Running, WaitingPermission};
-        matches!(self.state(), Provisioning | Running | WaitingPermission)
     }
 
     fn not_now(&self) -> Error {

@@ -188,9 +188,8 @@ impl Tasks {
 
     /// That one more can run, and in a sandbox.
     pub(crate) async fn check_room(&self) -> Result<()> {
-        let is_at_work =
-            |state: TaskState| state.is_working() || state == TaskState::WaitingPermission;
-        if self.all.lock().iter().filter(|task| is_at_work(task.state())).count() >= MOST_AT_WORK {
+        if self.all.lock().iter().filter(|task| task.state().is_under_way()).count() >= MOST_AT_WORK
+        {
             let message = format!("{MOST_AT_WORK} tasks are at work. Wait for one, or cancel one.");
             return Err(Error::new(ErrorCode::LimitReached, message));
         }

@@ -74,7 +74,7 @@ impl Changes<SessionCall, Plan> for Snapshot {
     type Output = Report;
 
     async fn propose(&self, call: &SessionCall) -> Result<Proposal<Plan>> {
-        let which = self.names.as_deref().map_or("all variables".to_owned(), list);
+        let which = self.names.as_deref().map_or("all variables".to_owned(), escaped_list);
         let on_disk = |code, leave, permit| {
             Ok(Proposal { subject: Subject::Snapshots {}, code, leave, permit })
         };
