@@ -19,7 +19,7 @@ pub use enclosure::Enclosure;
 use rules::Rules;
 
 /// What the user's configuration adds to "read all, write nothing, no network".
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Policy {
     pub read_only: Vec<PathBuf>,
     pub read_write: Vec<PathBuf>,
@@ -27,6 +27,8 @@ pub struct Policy {
     /// Denied folders in whose place a program expects to write, such as `/tmp`.
     pub replace: Vec<PathBuf>,
     pub network: bool,
+    /// Without the network, programs in it may still dial each other. Only Linux can allow that.
+    pub loopback: bool,
     /// The program starts sandboxes of its own.
     pub nests: bool,
 }
@@ -56,8 +58,7 @@ pub struct Outlet {
 pub struct Sandbox {
     program: PathBuf,
     rules: Rules,
-    network: bool,
-    nests: bool,
+    policy: Policy,
 }
 
 impl Sandbox {
@@ -79,13 +80,13 @@ impl Sandbox {
                 program.display()
             )));
         }
-        let trial = backend::command(&program, &[], false, policy.nests, Vec::new());
+        let trial = backend::command(&program, &[], policy, Vec::new());
         let trial = trial.and_then(|mut command| {
             command.args(["/bin/sh", "-c", ":"]).current_dir("/").stdin(Stdio::null()).output()
         });
         match trial {
             Ok(trial) if trial.status.success() => {
-                Ok(Self { program, rules, network: policy.network, nests: policy.nests })
+                Ok(Self { program, rules, policy: policy.clone() })
             }
             Ok(trial) => Err(refuse(&String::from_utf8_lossy(&trial.stderr))),
             Err(error) => Err(refuse(&error.to_string())),
@@ -100,8 +101,7 @@ impl Sandbox {
         environment: Vec<EnvVar>,
     ) -> Result<Command> {
         let rules = self.rules.for_command(own)?;
-        let (network, nests) = (self.network, self.nests);
-        running(program, backend::command(&self.program, &rules, network, nests, environment))
+        running(program, backend::command(&self.program, &rules, &self.policy, environment))
     }
 
     /// As [`Self::command`], for code that has the network by way of `outlet`. It sees only the

@@ -13,7 +13,7 @@ use seccompiler::{
     SeccompRule,
 };
 
-use super::{Access, EnvVar, Outlet, Rule};
+use super::{Access, EnvVar, Outlet, Policy, Rule};
 
 pub const ADVICE: &str = "Install bubblewrap (`sudo apt install bubblewrap`, or `dnf`), and allow \
                           it to make user namespaces.";
@@ -33,8 +33,7 @@ pub fn locate() -> Result<PathBuf, &'static str> {
 pub fn command(
     bwrap: &Path,
     rules: &[Rule],
-    network: bool,
-    nests: bool,
+    &Policy { network, loopback, nests, .. }: &Policy,
     environment: Vec<EnvVar>,
 ) -> std::io::Result<Command> {
     let mut command = isolated(bwrap, environment);
@@ -47,7 +46,7 @@ pub fn command(
     mount(&mut command, of_root);
     command.args(["--dev", "/dev", "--proc", "/proc"]);
     mount(&mut command, rules);
-    filtered(command, if network { Sockets::Internet } else { Sockets::Unconnected })
+    filtered(command, if network || loopback { Sockets::Internet } else { Sockets::Unconnected })
 }
 
 /// It starts from an empty root, and its loopback is its own, so the outlet needs no rule.

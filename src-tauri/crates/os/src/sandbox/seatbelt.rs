@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::seatbelt_profile::{OUTLET, closed_profile, parameter, profile};
-use super::{EnvVar, Outlet, Rule};
+use super::{EnvVar, Outlet, Policy, Rule};
 
 pub const ADVICE: &str = "One sandbox cannot run inside another: start this outside any.";
 
@@ -33,11 +33,10 @@ pub fn locate() -> Result<PathBuf, &'static str> {
 pub fn command(
     sandbox_exec: &Path,
     rules: &[Rule],
-    network: bool,
-    _nests: bool,
+    policy: &Policy,
     environment: Vec<EnvVar>,
 ) -> std::io::Result<Command> {
-    let profile = profile(rules.iter().map(|(_, access)| *access), network);
+    let profile = profile(rules.iter().map(|(_, access)| *access), policy.network);
     Ok(with_profile(Command::new(sandbox_exec), &profile, rules, environment))
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{EnvVar, Outlet, Rule};
+use super::{EnvVar, Outlet, Policy, Rule};
 
 pub const ADVICE: &str = "On Windows, run this in WSL.";
 pub const SYSTEM_FOLDERS: &[&str] = &[];
@@ -15,8 +15,7 @@ pub fn locate() -> Result<PathBuf, &'static str> {
 pub fn command(
     _program: &Path,
     _rules: &[Rule],
-    _network: bool,
-    _nests: bool,
+    _policy: &Policy,
     _environment: Vec<EnvVar>,
 ) -> std::io::Result<Command> {
     Err(std::io::ErrorKind::Unsupported.into())
