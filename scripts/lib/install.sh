@@ -45,10 +45,10 @@ need_tray_libraries() {
     libayatana-appindicator3-dev librsvg2-dev libxdo-dev
 }
 
-# A private display with its tools, a browser, the sandbox, locales, and Debian's R as the oldest that we support.
+# A private display with its tools, a browser, the sandbox, git, locales, and Debian's R as the oldest that we support.
 need_test_desktop() {
-  need_debian_packages bubblewrap chromium dbus-bin dbus-daemon dunst fonts-dejavu-core imagemagick libglib2.0-bin \
-    locales openbox r-base-core systemd trayer webkit2gtk-driver xclip xdotool xvfb
+  need_debian_packages bubblewrap chromium dbus-bin dbus-daemon dunst fonts-dejavu-core git git-lfs imagemagick \
+    libglib2.0-bin locales openbox r-base-core systemd trayer webkit2gtk-driver xclip xdotool xvfb
 }
 
 # need_environment NAME [PLATFORM]: the conda-forge packages of environments/NAME.txt, in $tools/NAME.

@@ -113,7 +113,7 @@ def test_a_check_has_no_network_no_secrets_and_no_way_to_write_outside(tmp_path)
         review = study.reviewed(task=contract(verification=checks))
 
         errors = [it["output"].splitlines()[-1].split(":")[0] for it in review["verification"]]
-        assert errors == ["PermissionError", "OSError", "FileNotFoundError", "KeyError"]
+        assert errors == ["ConnectionRefusedError", "OSError", "FileNotFoundError", "KeyError"]
         study.assert_untouched()
 
 

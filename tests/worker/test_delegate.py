@@ -99,6 +99,27 @@ def test_a_dirty_or_missing_repository_is_refused_with_the_next_step(study):
     assert "no commit yet" in empty.message
 
 
+def test_what_would_fail_only_at_the_end_is_refused_at_the_start(study):
+    from_subfolder = json.dumps({"task_id": "fix", "contract": contract(write_scope=["clean.R"])})
+    misplaced = study.app.cli("call", "worker_delegate", from_subfolder, cwd=study.root / "R")
+    study.git("config", "user.useConfigOnly", "true")
+    study.git("config", "--unset", "user.email")
+
+    assert "Write `clean.R` as `R/clean.R`" in misplaced.stdout
+    assert "user.email" in study.delegate().message
+
+
+def test_calls_at_once_keep_to_the_limit_and_start_no_task_twice(study):
+    study.plan("cancelled.wait()")
+
+    def delegate(names):
+        calls = [study.begin("delegate", name, contract=contract()) for name in names]
+        return sorted(str(read_result(call).code) for call in calls)
+
+    assert delegate("aaa") == ["None"] * 3
+    assert delegate("bcdef") == ["LIMIT_REACHED"] * 2 + ["None"] * 3
+
+
 def test_the_users_branch_of_that_name_is_left_alone(study):
     study.git("branch", "worker/fix")
 

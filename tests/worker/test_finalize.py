@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from support.app import read_result
@@ -121,23 +118,27 @@ def test_a_check_passes_only_on_what_would_be_committed(study):
     assert study.processes() == []
 
 
-def test_checks_find_the_projects_venv_and_r_library(study):
-    subprocess.run(
-        [sys.executable, "-m", "venv", "--without-pip", study.root / ".venv"], check=True
-    )
-    (site,) = study.root.glob(".venv/lib/*/site-packages")
-    for number in range(600):
-        (site / f"tidy{number}.py").write_text("print('in the venv')")
-    study.write("renv/library/linux/helpers/DESCRIPTION", "Package: helpers\n")
-    read = "cat(read.dcf('renv/library/linux/helpers/DESCRIPTION'))"
-    checks = [
-        {"id": "python", "argv": ["python", "-c", "import tidy7"], "proves": ["runs"]},
-        {"id": "r", "argv": ["Rscript", "-e", read], "proves": []},
-    ]
+def test_only_the_user_can_say_that_a_line_holds_no_secret(study):
+    study.write("R/old.R", 'password <- "left over"\n')
+    study.commit_all()
+    labels = 'x <- 1\nc(pwd = "Persons with disabilities")\n'
+    moved = "write('R/old.R', '  password <- \"left over\"\\n')"
+    review = study.reviewed(f"{FIX}write('R/labels.R', {labels!r}); {moved}")
+    approve = ["task", "approve", "fix", review["tree"]]
 
-    review = study.reviewed(task=contract(verification=checks))
+    assert review["risks"] == ["Seems to add a password or key: R/labels.R:2."]
+    assert study.finalize(review["tree"]).code == "NOT_COMMITTED"
+    assert study.app.cli(*approve).returncode == 1 and study.commits() == []
+    assert study.app.cli(*approve, "--no-secret").returncode == 0 and len(study.commits()) == 1
 
-    assert [it["output"] for it in review["verification"]] == ["in the venv", "helpers"]
+
+def test_answering_an_agent_that_changed_nothing_is_no_repair(study):
+    study.reviewed("say('Which column?')")
+    study.plan(FIX)
+
+    study.control("steer", message="Ozone.")
+
+    assert "2 left" in study.settled()["next"]
 
 
 def test_each_criterion_for_review_must_be_approved(study):

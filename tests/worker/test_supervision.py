@@ -25,7 +25,7 @@ def test_a_permission_is_given_once_or_refused(study):
 def test_what_we_do_not_offer_or_know_holds_nothing_up(study):
     plan = """
         update("a_kind_from_the_future", size=1)
-        print("A line that is not JSON.", flush=True)
+        sys.stdout.buffer.write(b"Neither JSON nor UTF-8: \\xe9\\n")
         say(request("fs/write_text_file", path="/x", content="")["error"]["code"])
     """
 

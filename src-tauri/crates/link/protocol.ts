@@ -461,7 +461,7 @@ export type Status = "stopped" | "waiting_for_positron" | "connected" | "running
 
 export type Stream = "stdout" | "stderr";
 
-export type TaskAction = { "action": "show" } | { "action": "approve", tree: string, } | { "action": "steer", message: string, } | { "action": "respond", interaction_id: string, allow: boolean, } | { "action": "cancel" } | { "action": "remove" };
+export type TaskAction = { "action": "show" } | { "action": "approve", tree: string, is_no_secret: boolean, } | { "action": "steer", message: string, } | { "action": "respond", interaction_id: string, allow: boolean, } | { "action": "cancel" } | { "action": "remove" };
 
 export type TaskDetail = { state: TaskState, 
 /**
@@ -485,7 +485,11 @@ summary: string, changed_files: Array<ChangedFile>,
 /**
  * Each one bars a commit.
  */
-risks: Array<string>, verification: Array<Evidence>, };
+risks: Array<string>, 
+/**
+ * The one of them that is a guess, at a secret. The user can overrule it, and no agent can.
+ */
+suspicion: string | null, verification: Array<Evidence>, };
 
 export type TaskState = "provisioning" | "running" | "waiting_permission" | "verifying" | "review_required" | "paused" | "failed" | "commit_failed" | "completed" | "cancelled" | "closed";
 

@@ -107,6 +107,7 @@ function Actions({ task, act, unavailable }: { task: TaskDetail; act: Act; unava
   const [message, setMessage] = useState("");
   const { state, review, repairs_left } = task;
   const hasRisks = Boolean(review?.risks.length);
+  const is_no_secret = review?.risks.length === 1 && review.suspicion !== null;
   const isIdle = ["review_required", "paused", "failed", "commit_failed"].includes(state);
   const hasEnded = ["completed", "cancelled", "closed"].includes(state);
   const then = (request: TaskAction) => () => act(request).then(() => setAsking(undefined));
@@ -157,7 +158,7 @@ function Actions({ task, act, unavailable }: { task: TaskDetail; act: Act; unava
         <>
           <Button
             class={hasRisks ? "primary" : undefined}
-            unavailable={repairs_left === 0}
+            unavailable={repairs_left === 0 && review.changed_files.length > 0}
             onClick={() => setAsking("changes")}
           >
             Ask for Changes…
@@ -165,9 +166,13 @@ function Actions({ task, act, unavailable }: { task: TaskDetail; act: Act; unava
           <Button
             class={hasRisks ? undefined : "primary"}
             unavailable={unavailable}
-            onClick={() => act({ action: "approve", tree: review.tree })}
+            onClick={() => act({ action: "approve", tree: review.tree, is_no_secret })}
           >
-            {hasRisks ? "Check Again and Approve" : "Approve"}
+            {is_no_secret
+              ? "It Is No Secret: Approve"
+              : hasRisks
+                ? "Check Again and Approve"
+                : "Approve"}
           </Button>
         </>
       )}

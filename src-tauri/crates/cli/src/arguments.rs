@@ -249,6 +249,9 @@ pub enum Task {
         task_id: String,
         /// As `show` prints it
         tree: String,
+        /// What looks like a password or key in it is none
+        #[arg(long)]
+        no_secret: bool,
     },
     /// Ask for changes, or resume
     Steer { task_id: String, message: String },

@@ -87,7 +87,15 @@ pub struct TaskReview {
     pub changed_files: Vec<ChangedFile>,
     /// Each one bars a commit.
     pub risks: Vec<String>,
+    /// The one of them that is a guess, at a secret. The user can overrule it, and no agent can.
+    pub suspicion: Option<String>,
     pub verification: Vec<Evidence>,
+}
+
+impl TaskReview {
+    pub fn is_barred(&self, is_no_secret: bool) -> bool {
+        self.risks.iter().any(|risk| !is_no_secret || Some(risk) != self.suspicion.as_ref())
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -119,6 +127,7 @@ pub enum TaskAction {
     /// Commits the tree that the user saw, and answers when that has ended.
     Approve {
         tree: String,
+        is_no_secret: bool,
     },
     /// Asks for changes, or resumes.
     Steer {

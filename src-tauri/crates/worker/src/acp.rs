@@ -18,7 +18,7 @@ use os::sandbox::Access;
 use serde_json::{Value, json};
 use session::{Error, Result};
 use tokio::sync::mpsc;
-use tokio_util::codec::{FramedRead, FramedWrite, LinesCodec};
+use tokio_util::codec::{AnyDelimiterCodec, FramedRead, FramedWrite, LinesCodec};
 use toolkit::text::{cut_end, cut_middle, cut_start};
 
 use crate::confinement::Confinement;
@@ -113,19 +113,20 @@ pub async fn with_session<T: Send, F: Future<Output = Result<T>> + Send>(
     let (enclosure, pipes) = confinement.start(confined).await?;
 
     let lines_out = FramedWrite::new(pipes.input, LinesCodec::new());
-    let lines_in = FramedRead::new(pipes.output, LinesCodec::new_with_max_length(LONGEST_LINE));
+    let lines_in = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), LONGEST_LINE);
+    let lines_in = FramedRead::new(pipes.output, lines_in);
     let lines_out = SinkExt::<String>::sink_map_err(lines_out, io::Error::other);
     let (tell, news) = mpsc::channel(MOST_UNREAD_NEWS);
     let ask = tell.clone();
     // The library reads ahead without limit, so it gets only the requests and the answers. An agent
     // that pours out updates is held back here.
     let lines_in = lines_in.map_err(io::Error::other).try_filter_map(move |line| {
-        let (tell, message) = (tell.clone(), serde_json::from_str(&line).unwrap_or(Value::Null));
+        let (tell, message) = (tell.clone(), serde_json::from_slice(&line).unwrap_or(Value::Null));
         async move {
             if let Some(news) = news_in(&message["params"]["update"]) {
                 let _ = tell.send(news).await;
             }
-            Ok(message.get("id").map(|_| line))
+            Ok(message.get("id").map(|_| message.to_string()))
         }
     });
     let talk = Client

@@ -4,7 +4,7 @@ use session::Result;
 
 use crate::git;
 use crate::record::{Folder, Record};
-use crate::review::objects;
+use crate::staging::objects;
 
 /// It is still among the task's own objects.
 pub async fn create(folder: &Folder, record: &Record, tree: &str, message: &str) -> Result<String> {
@@ -22,8 +22,9 @@ pub async fn publish(folder: &Folder, record: &Record, commit: &str) -> Result<(
     git().feed(&["unpack-objects", "-q", "--strict"], &pack).await?;
     let branch = format!("refs/heads/{}", record.branch());
     git().run(&["update-ref", "-m", "worker: finalize", &branch, commit, &record.base]).await?;
-    // Or the worktree would look changed to the user. The commit stands either way.
-    let in_worktree = git().with("GIT_DIR", &record.git_dir);
-    let _ = in_worktree.run(&["read-tree", commit]).await;
+    // So that the worktree looks clean, and the user can switch to the branch. The commit stands anyway.
+    let in_worktree = || git().with("GIT_DIR", &record.git_dir);
+    let _ = in_worktree().run(&["read-tree", commit]).await;
+    let _ = in_worktree().run(&["update-ref", "--no-deref", "HEAD", commit]).await;
     Ok(())
 }

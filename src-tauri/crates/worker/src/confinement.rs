@@ -51,7 +51,9 @@ pub struct Surroundings {
 impl<'a> Confinement<'a> {
     /// Only the agent gets the network, for its model.
     pub async fn find(around: Surroundings, network: bool, running: &'a Running) -> Result<Self> {
-        let find = move || Sandbox::find(&Policy { network, nests: network, ..policy(around) });
+        let find = move || {
+            Sandbox::find(&Policy { network, loopback: true, nests: network, ..policy(around) })
+        };
         let sandbox = os::unblock(find).await.map_err(|error| {
             Error::unsupported(format!("The worker runs only in a sandbox. {error}"))
         })?;

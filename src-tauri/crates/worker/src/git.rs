@@ -9,13 +9,14 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use session::{Error, ErrorCode, Result};
 
+use crate::ignored::Extras;
 use crate::process::{self, Finished, Limits};
 
 pub const LIMITS: Limits = Limits { time: Duration::from_secs(600), bytes: 96 << 20 };
 const MOST_NAMES: usize = 5;
 
 /// Nothing of the user's runs unasked, and nothing is written that we did not ask for.
-pub const OPTIONS: [&str; 9] = [
+pub const OPTIONS: [&str; 11] = [
     "--no-optional-locks",
     "-c",
     "core.hooksPath=/dev/null",
@@ -25,6 +26,8 @@ pub const OPTIONS: [&str; 9] = [
     "core.splitIndex=false",
     "-c",
     "core.quotePath=false",
+    "-c",
+    "core.sparseCheckout=false",
 ];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -142,13 +145,35 @@ impl Repository {
         Git::with_options(&self.root, &[]).run(&asked).await.map(PathBuf::from)
     }
 
-    /// What git ignores in the user's checkout. A whole folder is one entry.
-    pub async fn ignored(&self) -> Result<Vec<PathBuf>> {
-        let asked =
+    /// Or the task would fail only at its very end.
+    pub async fn check_identity(&self) -> Result<()> {
+        self.git().run(&["var", "GIT_AUTHOR_IDENT"]).await.map(drop).map_err(|_| {
+            not_ready(
+                "Git does not know whose commit this would be. Ask the user to run `git config \
+                 --global user.name NAME`, and the same for `user.email`."
+                    .to_owned(),
+            )
+        })
+    }
+
+    /// What the user's checkout has and a fresh one would lack.
+    pub async fn extras(&self) -> Result<Extras> {
+        let list = async |asked: &[&str], name: fn(&str) -> Option<&str>| {
+            let listed = self.git().run(asked).await?;
+            let names = listed.split('\0').filter_map(name);
+            Ok::<_, Error>(names.map(|name| name.trim_end_matches('/').into()).collect())
+        };
+        let status =
             ["status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "-unormal"];
-        let status = self.git().run(&asked).await?;
-        let names = status.split('\0').filter_map(|entry| entry.strip_prefix("!! "));
-        Ok(names.map(|name| name.trim_end_matches('/').into()).collect())
+        let others = ["ls-files", "-z", "--others", "--directory", "--exclude-standard"];
+        Ok(Extras {
+            ignored: list(&status, |entry| entry.strip_prefix("!! ")).await?,
+            folders: list(&others, |entry| entry.strip_suffix('/')).await?,
+            submodules: list(&["ls-files", "-z", "--stage"], |entry| {
+                Some(entry.strip_prefix("160000 ")?.split_once('\t')?.1)
+            })
+            .await?,
+        })
     }
 }
 

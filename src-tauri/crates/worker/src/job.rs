@@ -15,7 +15,7 @@ use crate::profile::Agent;
 use crate::record::Record;
 use crate::task::Task;
 use crate::verification::Checkout;
-use crate::{commit, ignored, review};
+use crate::{commit, review, staging};
 
 const MOST_TOOL_CALLS: u32 = 500;
 /// Of ignored files. Less than for verification, as these copies stay with the task.
@@ -59,17 +59,22 @@ pub async fn work(task: &Task, round: Round) -> Result<Outcome> {
 
 /// Can be repeated, if the app ended in the middle of it.
 async fn provision(task: &Task) -> Result<()> {
-    let (Record { repository, git_dir, base, .. }, worktree) =
-        (task.read(), task.folder.worktree());
+    let (record, worktree) = (task.read(), task.folder.worktree());
+    let (folder, stored) = (task.folder.clone(), record.clone());
+    os::unblock(move || staging::check_linked(&folder, &stored)).await?;
+    let Record { repository, git_dir, base, .. } = record;
     let _ = tokio::fs::remove_file(git_dir.join("index.lock")).await;
-    Git::at(&worktree).run(&["read-tree", "--reset", "-u", &base]).await?;
-    let (names, root) = (repository.ignored().await?, repository.root.clone());
-    os::unblock(move || {
-        let laid = ignored::lay(&names, &root, &worktree, MOST_BYTES_COPIED);
+    // Named, so that git cannot take a repository further up for it.
+    let git = || Git::at(&worktree).with("GIT_DIR", &git_dir).with("GIT_WORK_TREE", &worktree);
+    git().run(&["read-tree", "--reset", "-u", &base]).await?;
+    git().run(&["clean", "-fdxq"]).await?;
+    let extras = repository.extras().await?;
+    let laid = os::unblock(move || {
+        let laid = extras.lay(&repository.root, &worktree, MOST_BYTES_COPIED);
         laid.map_err(|error| os::file_error("prepare", &worktree, &error))
     })
     .await?;
-    task.update(|record| record.is_provisioned = true);
+    task.update(|record| (record.is_provisioned, record.laid) = (true, laid));
     Ok(())
 }
 
@@ -140,9 +145,9 @@ async fn judge<'a>(
     sandbox: &'a Confinement<'a>,
     summary: String,
 ) -> Result<(TaskReview, Option<Checkout<'a>>)> {
-    let tree = review::stage(&task.folder, record, sandbox).await?;
+    let tree = staging::stage(&task.folder, record, sandbox).await?;
     let mut review = TaskReview { summary, ..review::examine(&task.folder, record, tree).await? };
-    if !review.risks.is_empty() {
+    if review.is_barred(true) {
         return Ok((review, None));
     }
     let checkout = Checkout::make(&task.folder, record, sandbox, &review.tree).await?;
@@ -155,6 +160,7 @@ pub async fn prepare_commit(
     task: &Task,
     reviewed: TaskReview,
     message: &str,
+    is_no_secret: bool,
 ) -> Result<Result<String, Outcome>> {
     let (record, sandbox) = (task.read(), task.confinement(None).await?);
     let (mut review, checkout) = judge(task, &record, &sandbox, reviewed.summary).await?;
@@ -163,7 +169,7 @@ pub async fn prepare_commit(
         _ if review.tree != reviewed.tree => {
             again("The worktree changed after its review, so it must be reviewed again.".to_owned())
         }
-        Some(checkout) if review.risks.is_empty() => {
+        Some(checkout) if !review.is_barred(is_no_secret) => {
             let hooked = checkout.run_hooks(message, &mut review).await?;
             hooked.map_err(|refusal| (TaskState::CommitFailed, Some(refusal)))
         }

@@ -28,6 +28,8 @@ pub struct Record {
     /// Where git keeps the worktree's index.
     pub git_dir: PathBuf,
     pub is_provisioned: bool,
+    /// The user's ignored files that we put into the worktree.
+    pub laid: Vec<PathBuf>,
     pub state: TaskState,
     pub reason: Option<String>,
     pub review: Option<TaskReview>,
@@ -64,6 +66,7 @@ impl Record {
             base,
             git_dir: PathBuf::new(),
             is_provisioned: false,
+            laid: Vec::new(),
             state: TaskState::Provisioning,
             reason: None,
             review: None,
@@ -97,6 +100,11 @@ impl Record {
 
     pub fn repairs_left(&self) -> u32 {
         MOST_REPAIRS.saturating_sub(self.usage.repairs)
+    }
+
+    /// Answering an agent that only asked something is no repair.
+    pub fn would_be_repair(&self) -> bool {
+        self.review.as_ref().is_some_and(|review| !review.changed_files.is_empty())
     }
 
     pub fn log(&mut self, event: &str) {
@@ -145,10 +153,23 @@ impl Folder {
 
 /// Follows no link, so it is safe on what sandboxed code has made.
 pub fn remove(folder: &Path) -> Result<()> {
-    match std::fs::remove_dir_all(folder) {
+    let again = |_| {
+        unlock(folder);
+        std::fs::remove_dir_all(folder)
+    };
+    match std::fs::remove_dir_all(folder).or_else(again) {
         Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
             Err(os::file_error("remove", folder, &error))
         }
         _ => Ok(()),
+    }
+}
+
+/// Caches and careful scripts make their folders read-only.
+fn unlock(path: &Path) {
+    if path.symlink_metadata().is_ok_and(|it| it.is_dir()) {
+        #[cfg(unix)]
+        let _ = std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        path.read_dir().into_iter().flatten().flatten().for_each(|entry| unlock(&entry.path()));
     }
 }

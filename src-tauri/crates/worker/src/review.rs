@@ -1,80 +1,17 @@
-//! Turns the worktree into a git tree, and finds what in that tree bars a commit.
+//! Finds what in a git tree bars a commit.
 
-use std::fs::{self, File};
-use std::io;
-use std::path::Path;
-
-use os::sandbox::Access;
 use session::{ChangedFile, Error, Result, TaskReview};
 
-use crate::confinement::{self, Confinement, temporary_folder};
-use crate::git::{self, Git, some};
-use crate::record::{self, Folder, Record};
+use crate::git::{self, some};
+use crate::leaks;
+use crate::record::{Folder, Record};
+use crate::staging::objects;
 
 const MOST_FILES: usize = 1000;
 const LARGEST_FILE: u64 = 10 << 20;
 const LARGEST_CHANGE: u64 = 64 << 20;
 const LINK: &str = "120000";
 const SUBMODULE: &str = "160000";
-
-/// What a check or a hook may know of the app's environment. Keys and tokens are not among it.
-pub fn is_harmless(name: &str) -> bool {
-    ["HOME", "USER", "LOGNAME", "LANG", "TZ", "R_HOME", "XDG_CONFIG_HOME"].contains(&name)
-        || ["LC_", "R_LIBS", "RENV_PATHS_", "GIT_CONFIG_G"].iter().any(|it| name.starts_with(it))
-}
-
-/// An object store that also sees those of `others`.
-pub fn create_object_store(store: &Path, others: &Path) -> io::Result<()> {
-    fs::create_dir_all(store.join("info"))?;
-    fs::write(store.join("info/alternates"), others.as_os_str().as_encoded_bytes())
-}
-
-/// Git with the task's objects. It has no index or files, so no attribute can hide a change.
-pub fn objects(folder: &Folder, record: &Record) -> Git {
-    Git::at(&folder.0)
-        .with("GIT_DIR", &record.repository.common)
-        .with("GIT_WORK_TREE", temporary_folder(&folder.0))
-        .with("GIT_INDEX_FILE", temporary_folder(&folder.0).join("index"))
-        .with("GIT_OBJECT_DIRECTORY", folder.staging().join("objects"))
-}
-
-/// The id of the tree that the worktree holds now.
-pub async fn stage(folder: &Folder, record: &Record, sandbox: &Confinement<'_>) -> Result<String> {
-    let (staging, worktree) = (folder.staging(), folder.worktree());
-    let git_dir = record.git_dir.clone();
-    let (place, index, common) =
-        (staging.clone(), git_dir.join("index"), record.repository.common.clone());
-    let empty = temporary_folder(&folder.0);
-    os::unblock(move || {
-        record::remove(&place)?;
-        let prepare = || {
-            create_object_store(&place.join("objects"), &common.join("objects"))?;
-            fs::create_dir_all(temporary_folder(&place))?;
-            fs::create_dir_all(empty)?;
-            fs::copy(&index, place.join("index"))?;
-            // Git trusts a file's size and time only if the index is younger than the file.
-            File::open(place.join("index"))?.set_modified(index.metadata()?.modified()?)
-        };
-        prepare().map_err(|error| os::file_error("copy", &index, &error))
-    })
-    .await?;
-    let mut variables = confinement::environment(None, is_harmless);
-    let places = [
-        ("GIT_DIR", git_dir),
-        ("GIT_WORK_TREE", worktree.clone()),
-        ("GIT_INDEX_FILE", staging.join("index")),
-        ("GIT_OBJECT_DIRECTORY", staging.join("objects")),
-    ];
-    variables.extend(places.map(|(name, place)| (name.into(), place.into())));
-    let mut tree = Vec::new();
-    for arguments in [&["add", "--all"][..], &["write-tree"]] {
-        let rules = vec![(worktree.clone(), Access::Read)];
-        let mut git = sandbox.command("git".as_ref(), &staging, rules, variables.clone())?;
-        git.command.args(git::OPTIONS).args(arguments).current_dir(&worktree);
-        tree = git::output_of(arguments, sandbox.run(git, b"", git::LIMITS).await?)?;
-    }
-    Ok(git::text(&tree))
-}
 
 /// Runs nothing of the tree's. Also stores its diff.
 pub async fn examine(folder: &Folder, record: &Record, tree: String) -> Result<TaskReview> {
@@ -114,15 +51,25 @@ pub async fn examine(folder: &Folder, record: &Record, tree: String) -> Result<T
     let file = folder.diff(&tree);
     let secrets = os::unblock(move || {
         os::write_atomically(&file, &diff)?;
-        Ok(files_with_secrets(&String::from_utf8_lossy(&diff)))
+        Ok(leaks::places(&String::from_utf8_lossy(&diff)))
     });
-    risk("Seems to add a password or key", secrets.await?.iter().map(String::as_str).collect());
+    let secrets = some(secrets.await?.iter().map(String::as_str));
+    let suspicion =
+        (!secrets.is_empty()).then(|| format!("Seems to add a password or key: {secrets}."));
+    risks.extend(suspicion.clone());
     risks.extend(entries.is_empty().then(|| "Nothing was changed.".to_owned()));
     let too_much = "Too much to review: over 1,000 files, or over 64 MiB.";
     risks.extend((!can_be_read).then(|| too_much.to_owned()));
 
     let changed_files = entries.into_iter().take(MOST_FILES).map(|it| it.file).collect();
-    Ok(TaskReview { tree, summary: String::new(), changed_files, risks, verification: Vec::new() })
+    Ok(TaskReview {
+        tree,
+        summary: String::new(),
+        changed_files,
+        risks,
+        suspicion,
+        verification: Vec::new(),
+    })
 }
 
 struct Entry<'a> {
@@ -155,17 +102,6 @@ fn leaves_tree(link: &str, target: &str) -> bool {
     target.starts_with('/')
         || climb.len() > link.matches('/').count()
         || descent.iter().any(|part| *part == ".." || part.eq_ignore_ascii_case(".git"))
-}
-
-/// Only added lines count: what the user had committed is not the worker's doing.
-fn files_with_secrets(diff: &str) -> Vec<String> {
-    let files = diff.split("\ndiff --git ").filter_map(|section| {
-        let (name, hunks) = section.split_once("\n+++ ")?.1.split_once('\n')?;
-        let added = Vec::from_iter(hunks.lines().filter_map(|line| line.strip_prefix('+')));
-        toolkit::masked_text(&added.join("\n"))?;
-        Some(name.trim_end().replacen("b/", "", 1))
-    });
-    files.collect()
 }
 
 #[cfg(test)]

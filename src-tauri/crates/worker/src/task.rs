@@ -126,7 +126,8 @@ impl Task {
         let feedback = message.as_deref().map(|message| feedback(&self.read(), message));
         self.update(|record| {
             said(record);
-            record.usage.repairs += u32::from(record.review.take().is_some());
+            record.usage.repairs += u32::from(record.would_be_repair());
+            record.review = None;
             let next =
                 if record.is_provisioned { TaskState::Running } else { TaskState::Provisioning };
             record.enter(next, None);
@@ -143,12 +144,14 @@ impl Task {
     pub fn check_steer(&self) -> Result<()> {
         let record = self.read();
         let limit = |what: String| {
-            let message = format!("This task has had its {what}. Finalize or close it.");
+            let message = format!(
+                "This task has had its {what}. Finalize what passes, or delegate a new task."
+            );
             Err(Error::new(ErrorCode::LimitReached, message))
         };
         match record.state {
             state if state.has_ended() || state == TaskState::Verifying => Err(self.not_now()),
-            _ if record.review.is_some() && record.repairs_left() == 0 => {
+            _ if record.would_be_repair() && record.repairs_left() == 0 => {
                 limit(format!("{MOST_REPAIRS} repair rounds"))
             }
             _ if record.usage.turns >= MOST_TURNS => limit(format!("{MOST_TURNS} turns")),
@@ -161,22 +164,24 @@ impl Task {
         tree: &str,
         review_summary: String,
         message: Option<String>,
+        is_no_secret: bool,
     ) -> Result<()> {
         let mut job = self.job.lock().await;
         let reviewed = self.reviewed(tree)?;
-        let objective = self.read().contract.objective;
-        let subject = objective.trim().lines().next().unwrap_or_default();
-        let message = message.unwrap_or_else(|| toolkit::text::cut_end(subject, 72));
-        if toolkit::masked_text(&message).is_some() {
+        if message.as_deref().and_then(toolkit::masked_text).is_some() {
             return Err(Error::invalid_argument("The commit message seems to hold a secret."));
         }
+        let objective = self.read().contract.objective;
+        let objective = toolkit::masked_text(&objective).unwrap_or(objective);
+        let subject = objective.trim().lines().next().unwrap_or_default();
+        let message = message.unwrap_or_else(|| toolkit::text::cut_end(subject, 72));
         self.update(|record| {
             record.review_summary = Some(review_summary);
             record.enter(TaskState::Verifying, None);
         });
         let task = self.clone();
         *job = Some(self.begin(None, TaskState::CommitFailed, |stop| async move {
-            let prepared = job::prepare_commit(&task, reviewed, &message);
+            let prepared = job::prepare_commit(&task, reviewed, &message, is_no_secret);
             // From here it is not stopped, or a cancelled task could have a commit.
             Some(match stop.run_until_cancelled(prepared).await? {
                 Ok(Ok(commit)) => job::publish_commit(&task, commit).await,
@@ -286,8 +291,9 @@ impl Task {
 /// The reviewer's words, with what we found ourselves.
 fn feedback(record: &Record, message: &str) -> String {
     let mut parts = vec![format!("The reviewer says: {message}")];
+    parts.extend(record.reason.clone());
     if let Some(review) = &record.review {
-        parts.extend(review.risks.iter().chain(&record.reason).cloned());
+        parts.extend(review.risks.iter().cloned());
         let failed = review.verification.iter().filter(|evidence| !evidence.passed);
         parts.extend(failed.map(|it| format!("The output of `{}`:\n{}", it.id, it.output)));
     }

@@ -11,7 +11,6 @@ use session::{
 use tokio::sync::{OnceCell, watch};
 use toolkit::text::{cut_end, cut_middle};
 
-use crate::confinement::{Confinement, Running, Surroundings};
 use crate::git::{Git, Repository, not_ready, some};
 use crate::record::{self, Folder, Record};
 use crate::task::Task;
@@ -25,6 +24,8 @@ pub struct Tasks {
     /// Oldest first.
     all: Arc<Mutex<Vec<Arc<Task>>>>,
     loaded: Arc<OnceCell<()>>,
+    /// Held while a task is made, so that calls at once see each other's.
+    pub(crate) creating: Arc<tokio::sync::Mutex<()>>,
 }
 
 pub(crate) struct Shared {
@@ -42,7 +43,7 @@ impl Shared {
 impl Tasks {
     pub fn new(folder: PathBuf, app: watch::Receiver<Snapshot>) -> Self {
         let shared = Arc::new(Shared { folder, app, changes: watch::Sender::new(()) });
-        Self { shared, all: Arc::default(), loaded: Arc::default() }
+        Self { shared, all: Arc::default(), loaded: Arc::default(), creating: Arc::default() }
     }
 
     pub fn changes(&self) -> watch::Receiver<()> {
@@ -100,9 +101,10 @@ impl Tasks {
                 detail.diff = cut_middle(&detail.diff, DIFF_SHOWN).into_owned();
                 return Ok(Reply { task: Some(Box::new(detail)), ..Reply::default() });
             }
-            TaskAction::Approve { tree } => {
+            TaskAction::Approve { tree, is_no_secret } => {
                 crate::check_on(settings)?;
-                task.finalize(&tree, "Approved by the user.".to_owned(), None).await?;
+                task.finalize(&tree, "Approved by the user.".to_owned(), None, is_no_secret)
+                    .await?;
                 task.settled().await;
                 let record = task.read();
                 check_committed(&record)?;
@@ -186,14 +188,13 @@ impl Tasks {
         }
     }
 
-    /// That one more can run, and in a sandbox.
-    pub(crate) async fn check_room(&self) -> Result<()> {
-        if self.all.lock().iter().filter(|task| task.state().is_under_way()).count() >= MOST_AT_WORK
+    pub(crate) fn check_room(&self) -> Result<()> {
+        if self.all.lock().iter().filter(|task| task.state().is_under_way()).count() < MOST_AT_WORK
         {
-            let message = format!("{MOST_AT_WORK} tasks are at work. Wait for one, or cancel one.");
-            return Err(Error::new(ErrorCode::LimitReached, message));
+            return Ok(());
         }
-        Confinement::find(Surroundings::default(), true, &Running::default()).await.map(drop)
+        let message = format!("{MOST_AT_WORK} tasks are at work. Wait for one, or cancel one.");
+        Err(Error::new(ErrorCode::LimitReached, message))
     }
 
     pub(crate) async fn create(&self, record: Record) -> Result<Arc<Task>> {
@@ -228,7 +229,11 @@ impl Tasks {
         if let Err(error) = begin.await {
             let folder = task.folder.0.clone();
             let _ = os::unblock(move || record::remove(&folder)).await;
-            return Err(Error::failed(format!("{error} Try another `task_id`.")));
+            return Err(Error::failed(format!(
+                "The branch {} was not made. Choose another `task_id`, or have the user rename \
+                 a branch that is in the way. {error}",
+                record.branch()
+            )));
         }
         self.all.lock().push(task.clone());
         Ok(task)
@@ -236,8 +241,11 @@ impl Tasks {
 
     async fn remove(&self, task: &Arc<Task>) -> Result<String> {
         task.halt(TaskState::Closed, None).await?;
-        let (record, folder) = (task.read(), task.folder.0.clone());
-        os::unblock(move || record::remove(&folder)).await?;
+        let (record, folder) = (task.read(), task.folder.clone());
+        // Its record goes last, so that a task that cannot be removed stays in the list.
+        let parts =
+            [folder.worktree(), folder.agent(), folder.scratch(), folder.staging(), folder.0];
+        os::unblock(move || parts.iter().try_for_each(|part| record::remove(part))).await?;
         self.all.lock().retain(|other| !Arc::ptr_eq(other, task));
         self.shared.changes.send_replace(());
         // The repository itself may be gone. `worktree prune` would also forget the user's own.
@@ -247,8 +255,10 @@ impl Tasks {
         if record.repository.commit_named(&name).await.is_some_and(|tip| tip != record.base) {
             return Ok(format!("Removed. Its branch `{branch}` holds a commit, and stays."));
         }
-        let _ = git().run(&["branch", "--delete", "--force", &branch]).await;
-        Ok("Removed, with its worktree and branch.".to_owned())
+        Ok(match git().run(&["branch", "--delete", "--force", &branch]).await {
+            Ok(_) => "Removed, with its worktree and branch.".to_owned(),
+            Err(error) => format!("Removed, but not its branch `{branch}`. {error}"),
+        })
     }
 
     /// Writes nothing, as the app on another host of a shared home may be running these.

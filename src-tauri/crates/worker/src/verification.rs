@@ -9,12 +9,11 @@ use os::sandbox::Access;
 use session::{Evidence, Result, TaskReview};
 use toolkit::text::cut_start;
 
-use crate::confinement::{self, Confined, Confinement, temporary_folder};
+use crate::confinement::{Confined, Confinement, temporary_folder};
 use crate::git::{self, some};
-use crate::ignored;
 use crate::process::Limits;
 use crate::record::{self, Folder, Record};
-use crate::review::{create_object_store, is_harmless};
+use crate::staging::{clean_environment, prepare_for_git};
 
 const MOST_BYTES_COPIED: u64 = 256 << 20;
 const OUTPUT_READ: usize = 256 << 10;
@@ -45,18 +44,17 @@ impl<'a> Checkout<'a> {
         tree: &str,
     ) -> Result<Self> {
         let (scratch, objects) = (folder.scratch(), folder.staging().join("objects"));
-        let (project, git_dir) = (record.repository.root.clone(), record.git_dir.clone());
-        let root = scratch.join("tree").join(project.file_name().unwrap_or_default());
-        let (names, into) = (record.repository.ignored().await?, root.clone());
+        let (stored, extras) = (record.clone(), record.repository.extras().await?);
+        let root =
+            scratch.join("tree").join(record.repository.root.file_name().unwrap_or_default());
+        let into = root.clone();
         os::unblock(move || {
             record::remove(&scratch)?;
             let prepare = || {
-                create_object_store(&scratch.join("objects"), &objects)?;
-                fs::create_dir_all(temporary_folder(&scratch))?;
+                prepare_for_git(&scratch, &objects, &stored)?;
                 fs::create_dir_all(&into)?;
-                let pointer = format!("gitdir: {}\n", git_dir.display());
-                fs::write(into.join(".git"), pointer)?;
-                ignored::lay(&names, &project, &into, MOST_BYTES_COPIED)
+                fs::write(into.join(".git"), format!("gitdir: {}\n", stored.git_dir.display()))?;
+                extras.lay(&stored.repository.root, &into, MOST_BYTES_COPIED)
             };
             prepare().map_err(|error| os::file_error("prepare", &into, &error))
         })
@@ -99,7 +97,9 @@ impl<'a> Checkout<'a> {
             let Ok(hook) = which::which(hooks.join(name)) else { continue };
             let argv = [vec![hook.to_string_lossy().into_owned()], arguments].concat();
             let evidence = self.run(name, &argv, ".", HOOK_LIMIT, true).await?;
-            let refusal = failure("The hook", &evidence);
+            let said = cut_start(&evidence.output, 600);
+            let refusal = failure("The hook", &evidence)
+                .map(|it| format!("{it} {said}").trim_end().to_owned());
             review.verification.push(evidence);
             if let Some(refusal) = refusal {
                 return Ok(Err(refusal));
@@ -175,8 +175,15 @@ impl<'a> Checkout<'a> {
     /// `is_git` gives it an index and an object store that are copies.
     fn command(&self, program: &str, is_git: bool) -> Result<Confined> {
         let scratch = self.folder.scratch();
-        let mut variables =
-            confinement::environment(Some(self.root.join(".venv/bin")), is_harmless);
+        let mut variables = clean_environment(&scratch, Some(&self.root.join(".venv/bin")));
+        // Fonts and plots need a cache to write in. What is installed in the user's must stay found.
+        if cfg!(target_os = "linux") {
+            let users = os::expand_tilde("~/.cache".as_ref());
+            variables.push(("XDG_CACHE_HOME".into(), temporary_folder(&scratch).into()));
+            variables.push(("PRE_COMMIT_HOME".into(), users.join("pre-commit").into()));
+            variables.push(("R_USER_CACHE_DIR".into(), users.into()));
+        }
+        variables.push(("MPLCONFIGDIR".into(), temporary_folder(&scratch).into()));
         variables.extend(UNATTENDED.map(|(name, value)| (name.into(), value.into())));
         if is_git {
             let copies = [("GIT_INDEX_FILE", "index"), ("GIT_OBJECT_DIRECTORY", "objects")];

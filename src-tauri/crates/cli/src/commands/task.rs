@@ -17,7 +17,9 @@ pub async fn run(home: &Home, command: Task) -> anyhow::Result<()> {
             let detail = client.command(command).await?.task.context("The app sent no task")?;
             return output::result(describe(&task_id, &detail).trim_end());
         }
-        Task::Approve { task_id, tree } => (task_id, TaskAction::Approve { tree }),
+        Task::Approve { task_id, tree, no_secret } => {
+            (task_id, TaskAction::Approve { tree, is_no_secret: no_secret })
+        }
         Task::Steer { task_id, message } => (task_id, TaskAction::Steer { message }),
         Task::Respond { task_id, request: interaction_id, decision } => {
             (task_id, TaskAction::Respond { interaction_id, allow: decision == "allow" })
@@ -61,8 +63,9 @@ fn describe(task_id: &str, detail: &TaskDetail) -> String {
     for (title, body) in sections.filter(|(_, body)| !body.is_empty()) {
         text += &format!("\n{title}:\n{}", quoted(&body));
     }
-    if review.risks.is_empty() && !detail.state.has_ended() {
+    if !review.is_barred(true) && !detail.state.has_ended() {
         text += &format!("\nTo commit it: positron-codex task approve {task_id} {}", review.tree);
+        text.extend(review.suspicion.as_ref().map(|_| "\nAdd --no-secret if that is no secret."));
     }
     text
 }

@@ -99,7 +99,7 @@ impl Changes<WorkerCall> for Control {
             Action::Finalize => {
                 let (tree, summary) =
                     self.expected_tree.zip(self.review_summary).unwrap_or_default();
-                task.finalize(&tree, summary, self.commit_message).await?;
+                task.finalize(&tree, summary, self.commit_message, false).await?;
                 // Long checks go on after the call, as the status then says.
                 let settled = tokio::time::timeout_at(call.deadline, task.settled());
                 call.client_gone.run_until_cancelled(settled).await;

@@ -7,8 +7,9 @@ use session::{Error, Result, Subject};
 use toolkit::{Answer, Changes, Leave, Proposal, SafeFields};
 
 use crate::WorkerCall;
+use crate::confinement::{Confinement, Running, Surroundings};
 use crate::contract::Contract;
-use crate::git::not_ready;
+use crate::git::{Repository, not_ready};
 use crate::profile::Agent;
 use crate::record::Record;
 
@@ -38,13 +39,7 @@ impl Changes<WorkerCall, Planned> for Delegate {
         let subject = Subject::Worktree(worktree.to_string_lossy().into_owned());
         self.contract.validate()?;
         let repository = call.tasks.repository(&call.agent_folders).await?;
-        if let Some(earlier) = call.tasks.find(&self.task_id).await.map(|task| task.read()) {
-            if (earlier.contract_hash, earlier.repository) != (self.contract.hash(), repository) {
-                return Err(Error::invalid_argument(
-                    "That `task_id` has another contract or repository, and a contract is frozen. \
-                     Choose another id.",
-                ));
-            }
+        if self.is_repeated(call, &repository).await? {
             return Ok(Proposal {
                 subject,
                 code: String::new(),
@@ -63,8 +58,11 @@ impl Changes<WorkerCall, Planned> for Delegate {
             )),
         })?;
         repository.check_clean().await?;
+        repository.check_identity().await?;
+        self.check_paths(call, &repository).await?;
         Agent::find(&call.settings.worker_agent).await?;
-        call.tasks.check_room().await?;
+        Confinement::find(Surroundings::default(), true, &Running::default()).await?;
+        call.tasks.check_room()?;
 
         let Contract { objective, write_scope, verification, .. } = &self.contract;
         let checks = verification.iter().map(|check| format!("\nCheck: {}", check.argv.join(" ")));
@@ -80,7 +78,11 @@ impl Changes<WorkerCall, Planned> for Delegate {
     }
 
     async fn run(self, call: &WorkerCall, planned: Planned) -> Result<Answer<Value>> {
-        if let Some(record) = planned {
+        let _turn = call.tasks.creating.lock().await;
+        if let Some(record) = planned
+            && !self.is_repeated(call, &record.repository).await?
+        {
+            call.tasks.check_room()?;
             call.tasks.create(record).await?.steer(None, &call.settings).await?;
         }
         let record = call.tasks.get(&self.task_id).await?.read();
@@ -88,5 +90,42 @@ impl Changes<WorkerCall, Planned> for Delegate {
         status["repository"] = record.repository.root.to_string_lossy().into();
         status["contract_hash"] = record.contract_hash.into();
         Ok(status.into())
+    }
+}
+
+impl Delegate {
+    async fn is_repeated(&self, call: &WorkerCall, repository: &Repository) -> Result<bool> {
+        let Some(earlier) = call.tasks.find(&self.task_id).await else { return Ok(false) };
+        let earlier = earlier.read();
+        if earlier.contract_hash == self.contract.hash() && earlier.repository == *repository {
+            return Ok(true);
+        }
+        Err(Error::invalid_argument(
+            "That `task_id` has another contract or repository, and a contract is frozen. Choose \
+             another id.",
+        ))
+    }
+
+    /// An agent that works in a subfolder tends to write paths from there.
+    async fn check_paths(&self, call: &WorkerCall, repository: &Repository) -> Result<()> {
+        let Some(folder) = call.agent_folders.first().cloned() else { return Ok(()) };
+        let read = self.contract.verified_context.iter().map(|reading| &reading.path);
+        let paths = Vec::from_iter(read.chain(&self.contract.write_scope).cloned());
+        let root = repository.root.clone();
+        os::unblock(move || {
+            let folder = folder.canonicalize().unwrap_or(folder);
+            let Ok(prefix) = folder.strip_prefix(&root) else { return Ok(()) };
+            let is_misplaced =
+                |path: &&String| folder.join(path).exists() && !root.join(path).exists();
+            paths.iter().find(is_misplaced).map_or(Ok(()), |path| {
+                Err(Error::invalid_argument(format!(
+                    "The contract's paths, globs and `cwd` start at the repository's root, {}. \
+                     Write `{path}` as `{}`, and the others likewise.",
+                    root.display(),
+                    prefix.join(path).display()
+                )))
+            })
+        })
+        .await
     }
 }

@@ -33,18 +33,26 @@ fn status(record: &Record) -> Value {
 }
 
 fn next(record: &Record) -> Option<String> {
-    let left = record.repairs_left();
+    let otherwise = match record.repairs_left() {
+        0 => "close it, as it has no repair left".to_owned(),
+        left => format!("steer for a repair ({left} left)"),
+    };
     Some(match (record.state, &record.review) {
         (TaskState::Completed, _) => "Tell the user that it is theirs to merge the branch.".into(),
         (state, _) if state.has_ended() => return None,
         (state, _) if state.is_working() => "Wait with worker_inspect and wait_ms.".into(),
         (TaskState::WaitingPermission, _) => "Respond, or leave that to the user.".into(),
         (_, None) => "Steer it to go on, or close it.".into(),
-        (_, Some(review)) if review.risks.is_empty() => {
-            format!("Read the diff. Then finalize, or steer for a repair ({left} left).")
+        _ if !record.would_be_repair() => "Read its summary. Then steer it, or close it.".into(),
+        (TaskState::CommitFailed, _) => {
+            format!("Finalize again once that is mended, or {otherwise}.")
         }
-        (_, Some(_)) => {
-            format!("Its risks bar a commit. Steer for a repair ({left} left), or close it.")
+        (_, Some(review)) if review.is_barred(true) => {
+            format!("Its risks bar a commit: {otherwise}.")
         }
+        (_, Some(review)) if review.is_barred(false) => {
+            format!("If that is no secret, only the user can approve it. Otherwise {otherwise}.")
+        }
+        _ => format!("Read the diff. Then finalize, or {otherwise}."),
     })
 }
