@@ -92,8 +92,8 @@ impl Gate {
 
         let cancel = cancel.child_token();
         let lists_it = |listing: &Listing| listing.names().any(|name| name == call.name);
-        let owner = self.toolsets.iter().find(|(listing, _)| lists_it(listing));
-        let (_, tools) = owner.unwrap_or(&self.toolsets[0]);
+        let owner = self.toolsets.iter().find(|toolset| lists_it(&toolset.listing));
+        let tools = &owner.unwrap_or(&self.toolsets[0]).tools;
         let mut answer = tools.call_tool(call, cancel.clone());
         if let Some(result) = closed.run_until_cancelled(&mut answer).await {
             return Ok(result);

@@ -91,13 +91,8 @@ impl Core {
         let live = LiveSessions::new(router, output_folder(home), snapshots);
         let tasks = Tasks::new(home.folder().join("tasks"), state.subscribe());
         let desktop = Desktop::new(run_folder(home), supervision.clone(), in_force.clone());
-        let toolsets = toolsets::register(
-            live.clone(),
-            tasks.clone(),
-            desktop.clone(),
-            supervision.clone(),
-            in_force,
-        );
+        let shared = (supervision.clone() as _, in_force);
+        let toolsets = toolsets::register(live.clone(), tasks.clone(), desktop.clone(), shared);
         let gate = Gate::closed(toolsets, state.clone(), milestones.clone(), ready);
         let gate = Arc::new(gate);
         Self {

@@ -13,7 +13,7 @@ use os::Home;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use session::ToolService;
-use toolkit::{Listing, McpServer};
+use toolkit::McpServer;
 use worker::Tasks;
 
 use super::cancellation::{CallsInFlight, Cancellable};
@@ -21,16 +21,16 @@ use super::message::{self, Message};
 use super::refusal::Refusal;
 use super::{Peer, guard};
 use crate::gate::Gate;
+use crate::toolsets;
 
 pub(crate) struct Endpoint(pub(super) Router);
 
 impl Endpoint {
     pub fn new(home: Home, state: crate::state::State, tasks: Tasks, gate: Arc<Gate>) -> Self {
         let not_found = "Not found. The MCP endpoint is /mcp, and it has no OAuth.";
-        let mut router = toolset("/mcp", gate.toolsets[0].0.clone(), gate.clone());
-        for (listing, _) in &gate.toolsets {
-            let path = format!("/mcp/{}", listing.name);
-            router = router.merge(toolset(&path, listing.clone(), gate.clone()));
+        let mut router = toolset("/mcp", 0, gate.clone());
+        for (index, name) in toolsets::NAMES.iter().enumerate() {
+            router = router.merge(toolset(&format!("/mcp/{name}"), index, gate.clone()));
         }
         let router = router
             .fallback(async move || Refusal::new(StatusCode::NOT_FOUND, not_found))
@@ -40,23 +40,26 @@ impl Endpoint {
     }
 }
 
-fn toolset(path: &str, listing: Arc<Listing>, tools: Arc<dyn ToolService>) -> Router {
+fn toolset(path: &str, index: usize, gate: Arc<Gate>) -> Router {
     let only_post = "This MCP endpoint is stateless: send each message with POST.";
     let handler = post(answer)
         .fallback(async move || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, only_post))
-        .with_state((listing, tools, Arc::default()));
+        .with_state((index, gate, Arc::default()));
     // Some clients add a slash, also to an address that ends in one.
     let paths = ["", "/", "//"].map(|slashes| format!("{path}{slashes}"));
     paths.iter().fold(Router::new(), |router, path| router.route(path, handler.clone()))
 }
 
-type Route = (Arc<Listing>, Arc<dyn ToolService>, Arc<CallsInFlight>);
+/// The toolset's place among them all.
+type Route = (usize, Arc<Gate>, Arc<CallsInFlight>);
 
 async fn answer(
-    State((listing, mut tools, in_flight)): State<Route>,
+    State((index, gate, in_flight)): State<Route>,
     Extension(Peer { connection, .. }): Extension<Peer>,
     request: Request,
 ) -> Result<impl IntoResponse, Refusal> {
+    let listing = gate.toolsets[index].listing.clone();
+    let mut tools: Arc<dyn ToolService> = gate;
     let (mut head, body) = request.into_parts();
     // curl's default accepts both kinds of reply, but rmcp wants them named.
     if head.headers.get(ACCEPT).is_none_or(|accept| accept == "*/*") {
