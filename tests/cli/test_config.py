@@ -7,8 +7,8 @@ from support import ROOT
 def test_a_new_home_has_the_documented_defaults_and_reading_makes_no_file(offline, tmp_path):
     env = {**offline.env, "POSITRON_CODEX_HOME": str(tmp_path / "new")}
     manual = (ROOT / "docs" / "settings.md").read_text().split("## Commands")[0]
-    defaults = dict(re.findall(r'^\| `(\w+)` +\| `"?([\w-]+)"?` +\|', manual, re.MULTILINE))
-    assert len(defaults) == 15
+    defaults = dict(re.findall(r'^\| `(\w+)` +\| `"?([\w-]*)"?` +\|', manual, re.MULTILINE))
+    assert len(defaults) == 21
     found = {key: offline.cli("config", "get", key, env=env).stdout.strip() for key in defaults}
     assert found == defaults
     assert offline.cli("config", "path", env=env).stdout == f"{tmp_path}/new/settings.toml\n"

@@ -6,8 +6,8 @@ import pytest
 
 from support import PROGRAMS, ROOT
 
-COMMANDS = """serve status start stop restart quit attach detach call snapshot script stdio setup
-    skill config token approve deny doctor completions""".split()
+COMMANDS = """serve status start stop restart quit attach detach call snapshot script task stdio
+    setup skill config token approve deny doctor completions""".split()
 
 
 def test_help_lists_every_command_with_examples_and_the_manual_has_them_all(offline):

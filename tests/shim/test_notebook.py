@@ -274,7 +274,9 @@ def test_private_data_hides_neither_the_notebook_nor_the_commands_warnings(live)
     def told():
         session = live.call("positron_session")
         commands = live.call("positron_context", include=["commands"])
-        return session["document"], commands["commands"], commands.body.get("next_offset")
+        warnings = [it["warning"] for it in commands["commands"] if "warning" in it]
+        assert warnings
+        return session["document"], warnings, commands["total_commands"]
 
     with Document(live, "a.ipynb", cells=code_cells("1"), kernel="python"):
         openly = told()
