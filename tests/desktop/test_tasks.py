@@ -8,6 +8,7 @@ MARKUP = "<img src=x><b>R&amp;D"
 def test_a_task_is_answered_repaired_approved_and_removed_in_the_window(screen, tmp_path):
     with Tray(screen, tmp_path, env=automation_env()) as tray:
         study = Study(tray.start())
+        tray.notification("Connect Codex to Positron")
         screen.run("dunstctl", "close-all")
         careless = f"write('R/clean.R', {BROKEN + '# ' + MARKUP!r})"
         plan = f"say(ask('Rscript R/clean.R')); {careless}"

@@ -53,7 +53,7 @@ def test_time_tool_calls_and_turns_are_limited(study):
     study.control("steer", message="Go on.")
     assert "500 tool calls" in study.settled()["reason"]
 
-    study.plan("cancelled.wait()")
+    study.plan(FOR_EVER)
     codes = [study.control("steer", message="Go on.").code for _ in range(9)]
     assert codes == [None] * 8 + ["LIMIT_REACHED"]
 

@@ -98,6 +98,11 @@ impl Record {
         format!("worker/{}", self.task_id)
     }
 
+    /// Not while the branch has yet to move.
+    pub fn published_commit(&self) -> Option<String> {
+        self.commit.clone().filter(|_| self.state.has_ended())
+    }
+
     pub fn repairs_left(&self) -> u32 {
         MOST_REPAIRS.saturating_sub(self.usage.repairs)
     }

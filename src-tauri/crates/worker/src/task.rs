@@ -268,6 +268,7 @@ impl Task {
 
     pub async fn detail(&self) -> Result<TaskDetail> {
         let record = self.read();
+        let commit = record.published_commit();
         Ok(TaskDetail {
             diff: self.diff(&record).await?,
             worktree: self.folder.worktree().to_string_lossy().into_owned(),
@@ -283,7 +284,7 @@ impl Task {
             interactions: record.interactions,
             review: record.review,
             events: record.events,
-            commit: record.commit,
+            commit,
         })
     }
 }

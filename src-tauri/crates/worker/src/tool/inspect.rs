@@ -116,7 +116,7 @@ fn acceptance(record: &Record, review: &TaskReview) -> Value {
         let run = |id: &&String| review.verification.iter().find(|it| it.id == **id);
         let passed: Option<Vec<_>> = checks.iter().map(|id| Some(run(id)?.passed)).collect();
         let result = match (criterion.evidence, passed) {
-            (Proof::Review, _) if record.commit.is_some() => "approved",
+            (Proof::Review, _) if record.published_commit().is_some() => "approved",
             (Proof::Review, _) => "needs_review",
             (Proof::Automated, None) => "not_run",
             (Proof::Automated, Some(passed)) if passed.contains(&false) => "failed",

@@ -17,7 +17,7 @@ fn status(record: &Record) -> Value {
     let mut status =
         json!({"task_id": record.task_id, "state": record.state, "branch": record.branch()});
     let tree = record.review.as_ref().map(|review| review.tree.clone());
-    let commit = record.commit.clone().filter(|_| record.state.has_ended());
+    let commit = record.published_commit();
     let optional = [
         ("tree", tree),
         ("commit", commit),
