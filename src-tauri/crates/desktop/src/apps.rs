@@ -7,7 +7,12 @@ const POSITRON: [&str; 4] =
 /// In our name, our bundle's id and our path. A click there could answer the agent's own request.
 const OURS: &str = "positron-codex";
 
-pub fn named(settings: &Settings) -> impl Iterator<Item = &str> {
+/// As the agent is told them.
+pub fn allowed(settings: &Settings) -> Vec<&str> {
+    ["Positron"].into_iter().chain(named(settings)).collect()
+}
+
+fn named(settings: &Settings) -> impl Iterator<Item = &str> {
     settings.computer_use_apps.split(',').map(str::trim).filter(|name| !name.is_empty())
 }
 
@@ -26,7 +31,7 @@ pub fn check(app: &str, settings: &Settings) -> Result<()> {
     } else {
         format!(
             "Only these apps may be used: {}. The user can name more in `computer_use_apps`.",
-            Vec::from_iter(["Positron"].into_iter().chain(named(settings))).join(", ")
+            allowed(settings).join(", ")
         )
     };
     Err(Error::new(ErrorCode::Denied, format!("Nothing was done. {message}")))

@@ -22,7 +22,7 @@ impl Reads<DesktopCall> for Status {
         let Programs { codex, client } = Programs::find(&call.settings).await?;
         Ok(json!({
             "mode": call.settings.computer_use,
-            "apps": Vec::from_iter(["Positron"].into_iter().chain(apps::named(&call.settings))),
+            "apps": apps::allowed(&call.settings),
             "codex": codex.to_string_lossy(),
             "client": client.to_string_lossy(),
         })

@@ -59,12 +59,8 @@ impl Moved {
         let plural = if count == 1 { "" } else { "s" };
         let mut text = format!("{verb} {over}{count} variable{plural}.");
         if !self.skipped.is_empty() {
-            let names = self.skipped.iter().take(MOST_NAMES_SHOWN);
-            let names = Vec::from_iter(names.map(|it| visible::name(&it.name))).join(", ");
-            text += &match self.skipped.len().saturating_sub(MOST_NAMES_SHOWN) {
-                0 => format!(" Left out: {names}."),
-                more => format!(" Left out: {names} and {more} more."),
-            };
+            let names = self.skipped.iter().map(|it| visible::name(&it.name));
+            text += &format!(" Left out: {}.", session::first_few(names, MOST_NAMES_SHOWN));
         }
         format!("{text} {}", self.note).trim_end().to_owned()
     }

@@ -12,7 +12,7 @@ use worker::Tasks;
 /// The live session's comes first, and is the one that needs no name.
 pub(crate) const NAMES: [&str; 3] = ["session", "worker", "desktop"];
 
-/// In the order of [`NAMES`]. Each is built at its first use, so one that is off costs nothing.
+/// In the order of [`NAMES`]. Each is built at its first use, so one that is unused never is.
 pub(crate) type Toolsets = [OnDemand; NAMES.len()];
 type OnDemand = LazyLock<Served, Box<dyn FnOnce() -> Served + Send>>;
 

@@ -49,3 +49,13 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// Such as `a, b and 3 more`.
+pub fn first_few(names: impl IntoIterator<Item = impl Into<String>>, most: usize) -> String {
+    let mut names = names.into_iter();
+    let shown = Vec::from_iter(names.by_ref().take(most).map(Into::into)).join(", ");
+    match names.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

@@ -21,12 +21,9 @@ pub async fn announce(session: &dyn Session, run_id: String, comment: String, by
 
 /// Escaped, because a line break in a name would end the comment and run the rest as code.
 pub fn escaped_list(names: &[String]) -> String {
-    let shown = names.iter().take(MOST_NAMES_SHOWN);
-    let shown: Vec<_> =
-        shown.map(|name| name.escape_debug().take(100).collect::<String>()).collect();
-    match names.len() - shown.len() {
-        _ if names.is_empty() => "nothing".to_owned(),
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+    if names.is_empty() {
+        return "nothing".to_owned();
     }
+    let escaped = names.iter().map(|name| name.escape_debug().take(100).collect::<String>());
+    session::first_few(escaped, MOST_NAMES_SHOWN)
 }

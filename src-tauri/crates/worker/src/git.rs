@@ -88,12 +88,7 @@ pub fn text(output: &[u8]) -> String {
 
 /// The first few of `names`, for a message.
 pub fn some<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    let names = Vec::from_iter(names);
-    let shown = names[..names.len().min(MOST_NAMES)].join(", ");
-    match names.len().saturating_sub(MOST_NAMES) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
+    session::first_few(names, MOST_NAMES)
 }
 
 pub fn not_ready(message: String) -> Error {

@@ -195,10 +195,5 @@ fn choose(
 }
 
 pub fn list(names: &[String]) -> String {
-    let shown = names.iter().take(MOST_NAMES_SHOWN).map(|it| format!("`{}`", cut_end(it, 100)));
-    let shown = Vec::from_iter(shown).join(", ");
-    match names.len().saturating_sub(MOST_NAMES_SHOWN) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
+    session::first_few(names.iter().map(|it| format!("`{}`", cut_end(it, 100))), MOST_NAMES_SHOWN)
 }
